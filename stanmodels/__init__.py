@@ -1,0 +1,1 @@
+"""Applied Bayesian modelling for political science."""

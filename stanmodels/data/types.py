@@ -1,0 +1,61 @@
+"""What the data layer hands to the rest of the package."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import pandas as pd
+
+from stanmodels.arrays import Floats, Ints
+
+OutcomeKind = Literal["ordinal", "binary", "continuous", "count", "successes"]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """The left side of the formula."""
+
+    name: str  # as written, such as "trust" or "log(income)"
+    kind: OutcomeKind
+    categories: tuple[str, ...] = ()  # distinct labels, lowest first; binary: (failure, success)
+
+
+@dataclass(frozen=True)
+class EffectTerm:
+    """One `(1 | group)`, `dp(group)` or `dp()`. `(1 | a/b)` makes two: "a" and "a:b"."""
+
+    kind: Literal["normal", "dp"]
+    name: str  # "judge" or "state:county"; "" for dp()
+    columns: tuple[str, ...]  # empty for dp()
+    levels: tuple[str, ...]  # the groups' labels; empty for dp()
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Cases as numbers: what a linear predictor needs."""
+
+    X: Floats  # (rows, slopes), in the data's own units and without an intercept column
+    offset: Floats
+    trials: Floats  # ones unless the outcome counts successes
+    # Per effect, each row's position in its `levels`. In new data, positions from len(levels) up
+    # stand for unseen groups. For dp() it is -1.
+    groups: tuple[Ints, ...]
+
+
+@dataclass(frozen=True)
+class Sample(Rows):
+    """The rows that a model is fitted to."""
+
+    y: Floats  # ordinal and binary outcomes: the position in `Outcome.categories`
+    weights: Floats  # ones, frequency weights, or survey weights scaled to a mean of one
+    frame: pd.DataFrame  # the used rows and columns, cleaned, under the input's index
+    positions: Ints  # where each used row stood in the input
+
+
+@dataclass(frozen=True)
+class Accounting:
+    """What became of the input's rows, and what the user should know about them."""
+
+    n_given: int
+    n_used: int
+    missing: dict[str, int]  # rows lacking a value, for each column that lacks any
+    notices: tuple[str, ...]

@@ -1,0 +1,1 @@
+"""Algorithms over arrays and callables. Nothing here knows about formulas, fits or Stan."""
