@@ -1,0 +1,204 @@
+"""A joint normal prior for several coefficients."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from stanmodels.arrays import Floats
+from stanmodels.errors import PriorError
+from stanmodels.priors.base import Prior, Size, short
+from stanmodels.priors.checks import positive
+from stanmodels.priors.real import Flat, Normal
+
+# Both apply to the matrix rescaled to a unit diagonal, so that units do not matter.
+_ASYMMETRY = 1e-8
+_ZERO_EIGENVALUE = 1e-13  # per dimension
+
+
+def _numbers(values: ArrayLike, name: str) -> Floats:
+    problem = f"MultivariateNormal's {name} must be an array of finite numbers, not {values!r}."
+    try:
+        array = np.asarray(values)
+    except ValueError:
+        raise PriorError(problem) from None
+    if array.dtype.kind not in "iuf" or not np.isfinite(array).all():
+        raise PriorError(problem)
+    return array.astype(float)
+
+
+def _symmetric(values: ArrayLike, name: str, size: int) -> Floats:
+    matrix = _numbers(values, name)
+    if matrix.shape in ((), (size,)):
+        matrix = np.eye(size) * matrix
+    if matrix.shape != (size, size):
+        raise PriorError(
+            f"MultivariateNormal's mean has {size} entries, so its {name} must be one number, "
+            f"{size} numbers or a {size} x {size} matrix, not of shape {matrix.shape}."
+        )
+    roots = np.sqrt(np.abs(np.diag(matrix)))
+    uneven = np.abs(matrix - matrix.T) > _ASYMMETRY * np.outer(roots, roots)
+    if uneven.any():
+        i, j = np.argwhere(uneven)[0]
+        raise PriorError(
+            f"MultivariateNormal's {name} must be symmetric, but entry [{i}, {j}] is "
+            f"{matrix[i, j]:.10g} and entry [{j}, {i}] is {matrix[j, i]:.10g}."
+        )
+    return (matrix + matrix.T) / 2
+
+
+class _Spectrum:
+    """The eigendecomposition of a symmetric matrix, rescaled to a unit diagonal."""
+
+    def __init__(self, matrix: Floats) -> None:
+        diagonal = np.diag(matrix)
+        self.roots = np.sqrt(np.where(diagonal > 0, diagonal, 1))
+        self.values, self.vectors = np.linalg.eigh(matrix / np.outer(self.roots, self.roots))
+        zero = _ZERO_EIGENVALUE * len(matrix)
+        self.kept = self.values > zero
+        self.semidefinite = self.values[0] >= -zero and not matrix[diagonal <= 0].any()
+
+    def inverse_root(self) -> Floats:
+        """R, such that R R' is the matrix's (generalised) inverse."""
+        return self.vectors[:, self.kept] / np.sqrt(self.values[self.kept]) / self.roots[:, None]
+
+    def inverse(self) -> Floats:
+        root = self.inverse_root()
+        return root @ root.T
+
+    def log_determinant(self) -> float:
+        return float(np.log(self.values).sum() + 2 * np.log(self.roots).sum())
+
+
+@dataclass(frozen=True, init=False, eq=False, repr=False)
+class MultivariateNormal:
+    """A normal prior for a vector, by its covariance or its precision (the inverse).
+
+    A vector means a diagonal matrix, and a number that multiple of the identity.
+    A precision may be singular or zero, which makes the prior improper.
+    """
+
+    mean: Floats
+    precision: Floats
+    proper: bool
+    _form: str  # "cov" or "precision", whichever was given: saving it loses no digits
+    _matrix: Floats
+
+    def __init__(
+        self, mean: ArrayLike, cov: ArrayLike | None = None, precision: ArrayLike | None = None
+    ) -> None:
+        centre = _numbers(mean, "mean")
+        if centre.ndim != 1 or not centre.size:
+            raise PriorError(
+                "MultivariateNormal's mean must be a vector with an entry for each coefficient, "
+                f"such as [0, 0, 0], not of shape {centre.shape}."
+            )
+        given = {k: v for k, v in (("cov", cov), ("precision", precision)) if v is not None}
+        if len(given) != 1:
+            raise PriorError("Give MultivariateNormal exactly one of cov= and precision=.")
+        form, values = given.popitem()
+        matrix = _symmetric(values, form, centre.size)
+        spectrum = _Spectrum(matrix)
+        proper = bool(spectrum.kept.all())
+        if not spectrum.semidefinite or (form == "cov" and not proper):
+            raise PriorError(
+                f"MultivariateNormal's {form} must be positive "
+                f"{'definite' if form == 'cov' else 'semidefinite'}. Check the signs on its "
+                "diagonal, and that the other entries are not too large for that diagonal."
+            )
+        inverse_cov = spectrum.inverse() if form == "cov" else matrix
+        for array in (centre, matrix, inverse_cov):
+            array.flags.writeable = False
+        vars(self).update(
+            mean=centre, precision=inverse_cov, proper=proper, _form=form, _matrix=matrix
+        )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        matrices = (self._matrix, None) if self._form == "cov" else (None, self._matrix)
+        return type(self), (self.mean, *matrices)
+
+    def __eq__(self, other: object) -> bool:
+        return (
+            isinstance(other, MultivariateNormal)
+            and np.array_equal(self.mean, other.mean)
+            and np.array_equal(self.precision, other.precision)
+        )
+
+    def __hash__(self) -> int:
+        return hash((*self.mean, *self.precision.flat))
+
+    def __repr__(self) -> str:
+        return f"MultivariateNormal({self.mean.tolist()}, {self._form}={self._matrix.tolist()})"
+
+    def __str__(self) -> str:
+        def listed(values: Floats) -> str:
+            return f"[{', '.join(map(short, values))}]"
+
+        diagonal = np.diag(self._matrix)
+        if not np.array_equal(self._matrix, np.diag(diagonal)):
+            spread = f"matrix with diagonal {listed(diagonal)}"
+        else:
+            spread = listed(diagonal) if np.ptp(diagonal) else short(diagonal[0])
+        return f"MultivariateNormal({listed(self.mean)}, {self._form}={spread})"
+
+    @property
+    def cov(self) -> Floats:
+        """The covariance matrix of a proper prior."""
+        self._require_proper("covariance")
+        return self._matrix if self._form == "cov" else _Spectrum(self.precision).inverse()
+
+    def logpdf(self, x: ArrayLike) -> Floats:
+        """The log density over the last axis; if improper, the quadratic form with no constant."""
+        points = np.asarray(x, dtype=float)
+        if points.shape[-1:] != self.mean.shape:
+            raise PriorError(
+                f"{self} needs points of {self.mean.size} entries, not {points.shape}."
+            )
+        gaps = points - self.mean
+        kernel = -np.sum(gaps @ self.precision * gaps, axis=-1) / 2
+        if not self.proper:
+            return kernel
+        log_determinant = _Spectrum(self._matrix).log_determinant()
+        sign = -1 if self._form == "cov" else 1
+        return kernel + (sign * log_determinant - self.mean.size * math.log(2 * math.pi)) / 2
+
+    def sample(self, rng: np.random.Generator, size: Size = None) -> Floats:
+        """Independent draws, of shape (*size, entries)."""
+        self._require_proper("draws")
+        leading = () if size is None else np.atleast_1d(size)
+        noise = rng.standard_normal((*leading, self.mean.size))
+        return self.mean + noise @ np.linalg.cholesky(self.cov).T
+
+    def scaled(self, factor: float) -> "MultivariateNormal":
+        """Every SD multiplied by `factor`, with the same mean and correlations."""
+        variance = positive(factor, "The factor that scales a MultivariateNormal") ** 2
+        if self._form == "cov":
+            return MultivariateNormal(self.mean, cov=self._matrix * variance)
+        return MultivariateNormal(self.mean, precision=self._matrix / variance)
+
+    def marginal(self, i: int) -> Prior:
+        """The prior of entry `i`: Flat() where a singular precision leaves it free."""
+        if not -self.mean.size <= i < self.mean.size:
+            raise PriorError(f"{self} has entries 0 to {self.mean.size - 1}, not {i}.")
+        if self.proper:
+            return Normal(self.mean[i], math.sqrt(self.cov[i, i]))
+        spectrum = _Spectrum(self.precision)
+        if np.linalg.norm(spectrum.vectors[i, ~spectrum.kept]) > _ASYMMETRY:
+            return Flat()
+        return Normal(self.mean[i], math.sqrt(spectrum.inverse()[i, i]))
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain JSON data, which `prior_from_dict` reads back."""
+        return {
+            "distribution": "MultivariateNormal",
+            "mean": self.mean.tolist(),
+            self._form: self._matrix.tolist(),
+        }
+
+    def _require_proper(self, wanted: str) -> None:
+        if not self.proper:
+            raise PriorError(
+                f"{self} is improper, so it has no {wanted}. Give a positive definite precision."
+            )

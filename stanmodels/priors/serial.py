@@ -1,0 +1,44 @@
+"""Reading priors back from plain JSON data."""
+
+from collections.abc import Mapping
+from dataclasses import fields
+from typing import Any
+
+from stanmodels.errors import PriorError, suggestion
+from stanmodels.priors.base import Prior
+from stanmodels.priors.beta import Beta
+from stanmodels.priors.multivariate import MultivariateNormal
+from stanmodels.priors.positive import (
+    ExpectedClusters,
+    Exponential,
+    Gamma,
+    HalfNormal,
+    InverseGamma,
+)
+from stanmodels.priors.real import Cauchy, Flat, Normal, StudentT
+
+DISTRIBUTIONS: dict[str, Any] = {
+    kind.__name__: kind
+    for kind in (
+        *(Normal, StudentT, Cauchy, Flat, MultivariateNormal),
+        *(HalfNormal, Exponential, Gamma, InverseGamma, ExpectedClusters, Beta),
+    )
+}
+
+
+def prior_from_dict(data: Mapping[str, Any]) -> Prior | MultivariateNormal | ExpectedClusters:
+    """The inverse of any prior's `to_dict`. Missing and unknown entries are errors."""
+    if not isinstance(data, Mapping) or not isinstance(data.get("distribution"), str):
+        raise PriorError(f"A stored prior must name its 'distribution'; got {data!r}.")
+    arguments = dict(data)
+    name = arguments.pop("distribution")
+    if name not in DISTRIBUTIONS:
+        raise PriorError(f"There is no distribution {name!r}. {suggestion(name, DISTRIBUTIONS)}")
+    kind = DISTRIBUTIONS[name]
+    if kind is MultivariateNormal:
+        expected = ["mean", "cov" if "cov" in arguments else "precision"]
+    else:
+        expected = [field.name for field in fields(kind)]
+    if set(arguments) != set(expected):
+        raise PriorError(f"A stored {name} needs exactly {expected}; got {list(arguments)}.")
+    return kind(**arguments)
