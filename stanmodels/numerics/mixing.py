@@ -13,6 +13,7 @@ from scipy.special import ndtri
 from stanmodels.arrays import Floats
 
 FEWEST_DRAWS = 4
+FEWEST_EFFECTIVE_TERMS = 10
 
 
 def ess_bulk(draws: Floats) -> Floats:
@@ -72,6 +73,24 @@ def bulk_ess_and_r_hat(draws: Floats) -> tuple[Floats, Floats]:
         scores = _normal_scores(halves)
         sizes[usable], ratios[usable] = _ess(scores), _folded_r_hat(halves, scores)
     return sizes, ratios
+
+
+def log_mean(log_terms: Floats, *, independent: bool = False) -> tuple[float, float]:
+    """The log of the mean of exp(log_terms), given as (chains, draws), and its sampling variance.
+
+    The delta method's variance cannot exceed about 1, however wrong the mean is. So where a
+    handful of terms carry the mean, the variance is reported as infinite.
+    """
+    largest = log_terms.max()
+    if largest == -np.inf:
+        return -np.inf, np.inf
+    terms = np.exp(log_terms - largest)
+    mean = terms.mean()
+    variance = terms.var(ddof=1) / mean**2
+    if variance > 0:
+        variance /= terms.size if independent else ess_mean(terms[:, :, None])[0]
+    trusted = variance < 1 / FEWEST_EFFECTIVE_TERMS
+    return float(largest + np.log(mean)), float(variance) if trusted else np.inf
 
 
 def _usable_series(draws: Floats) -> tuple[Floats, np.ndarray]:

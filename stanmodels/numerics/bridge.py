@@ -1,0 +1,184 @@
+"""Bridge sampling: Meng and Wong's (1996) optimal bridge, with Warp-III (Meng and Schilling, 2002).
+
+The first half of each chain fits a normal proposal and the second half enters the estimate. Given
+the proposal, the estimate is then a ratio of two independent means, whose errors simply add.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import solve_triangular
+from scipy.special import log_expit, logsumexp
+
+from stanmodels.arrays import Floats
+from stanmodels.errors import EvidenceError
+from stanmodels.numerics.evidence import Evidence
+from stanmodels.numerics.mixing import (
+    FEWEST_DRAWS,
+    FEWEST_EFFECTIVE_TERMS,
+    ess_bulk,
+    ess_mean,
+    log_mean,
+)
+
+MOST_ITERATIONS = 1000
+TOLERANCE = 1e-9
+
+
+def bridge_sample(
+    log_density: Callable[[Floats], float],
+    draws: Floats,
+    rng: np.random.Generator,
+    *,
+    warp: bool = True,
+    dense: int | None = None,
+    max_evaluated: int | None = None,
+) -> Evidence:
+    """The log of the integral of exp(log_density), from its draws of shape (chains, n, dim).
+
+    `warp` averages the density with its mirror image about the mean, which removes skew for twice
+    the evaluations. `dense=k` lets only the first k coordinates correlate in the proposal.
+    `max_evaluated` caps the posterior draws that enter the estimate; as many come from the
+    proposal. The error is infinite where proposal and posterior overlap too little to judge it.
+    """
+    fitting, entering = split_in_time(draws)
+    chains, length, dim = entering.shape
+    if max_evaluated is not None and max_evaluated < chains * length:
+        if max_evaluated < chains * FEWEST_DRAWS:
+            raise EvidenceError(f"max_evaluated must be at least {chains * FEWEST_DRAWS}.")
+        kept = max_evaluated // chains
+        entering = entering[:, np.arange(kept) * length // kept]
+    proposal = _fit_proposal(fitting, dim if dense is None else min(dense, dim))
+
+    def log_ratios(points: Floats, log_densities: Floats) -> Floats:
+        if warp:
+            mirrored = evaluate(log_density, 2 * proposal.mean - points)
+            log_densities = np.logaddexp(log_densities, mirrored) - np.log(2)
+        return log_densities - proposal.log_density(points)
+
+    points = entering.reshape(-1, dim)
+    at_posterior = log_ratios(points, evaluate_at_draws(log_density, points))
+    points = proposal.sample(len(points), rng)
+    at_proposal = log_ratios(points, evaluate(log_density, points))
+    return _optimal_bridge(at_posterior.reshape(chains, -1), at_proposal)
+
+
+def split_in_time(draws: Floats) -> tuple[Floats, Floats]:
+    """The first and the second half of every chain."""
+    if draws.shape[1] < 2 * FEWEST_DRAWS:
+        raise EvidenceError(
+            f"Chains of {draws.shape[1]} draws are too short for a marginal likelihood. Draw more."
+        )
+    if not np.isfinite(draws).all():
+        raise EvidenceError("Some posterior draws are not finite. Check the fit's diagnostics.")
+    half = draws.shape[1] // 2
+    return draws[:, :half], draws[:, half:]
+
+
+def evaluate(log_density: Callable[[Floats], float], points: Floats) -> Floats:
+    """The log density at each row. Where it is undefined it is zero density, as in a sampler."""
+    values = np.array([log_density(point) for point in np.ascontiguousarray(points)], dtype=float)
+    if np.isposinf(values).any():
+        raise EvidenceError("The posterior density is infinite at some points. Check the priors.")
+    return np.where(np.isnan(values), -np.inf, values)
+
+
+def evaluate_at_draws(log_density: Callable[[Floats], float], points: Floats) -> Floats:
+    """The log density at posterior draws, where it must be finite."""
+    values = evaluate(log_density, points)
+    if failed := np.isinf(values).sum():
+        raise EvidenceError(
+            f"The log density is not finite at {failed} of {len(values)} posterior draws. "
+            "Check that the draws come from this model and these data."
+        )
+    return values
+
+
+def covariance_root(points: Floats) -> Floats:
+    """The lower Cholesky factor of the rows' covariance, by QR so that no digits are lost."""
+    count, dim = points.shape
+    centred = points - points.mean(axis=0)
+    if count > dim and np.ptp(points, axis=0).all():
+        upper = np.linalg.qr(centred, mode="r")
+        pivots = np.diag(upper)
+        if (np.abs(pivots) > 1e-12 * np.linalg.norm(centred, axis=0)).all():
+            return upper.T * np.sign(pivots) / np.sqrt(count - 1)
+    raise EvidenceError(
+        f"{count} draws do not vary in all {dim} directions of the posterior. "
+        "Draw more, and check that the chains move."
+    )
+
+
+@dataclass(frozen=True)
+class _Proposal:
+    """A normal distribution: correlated by `root` at first, then independent with `sd`."""
+
+    mean: Floats
+    root: Floats
+    sd: Floats
+
+    def sample(self, count: int, rng: np.random.Generator) -> Floats:
+        head, tail = np.hsplit(rng.standard_normal((count, len(self.mean))), [len(self.root)])
+        return self.mean + np.hstack([head @ self.root.T, tail * self.sd])
+
+    def log_density(self, points: Floats) -> Floats:
+        head, tail = np.hsplit(points - self.mean, [len(self.root)])
+        distance = (solve_triangular(self.root, head.T, lower=True) ** 2).sum(axis=0)
+        distance += ((tail / self.sd) ** 2).sum(axis=1)
+        log_volume = np.log(np.diag(self.root)).sum() + np.log(self.sd).sum()
+        return -0.5 * (distance + len(self.mean) * np.log(2 * np.pi)) - log_volume
+
+
+def _fit_proposal(draws: Floats, dense: int) -> _Proposal:
+    points = draws.reshape(-1, draws.shape[2])
+    mean, root = points.mean(axis=0), covariance_root(points[:, :dense])
+    if not np.ptp(points, axis=0).all():
+        raise EvidenceError("A parameter is the same in every draw. Check that the chains move.")
+    sd = points[:, dense:].std(axis=0, ddof=1)
+    if len(sd) > 3:
+        # Noise in thousands of moments adds up. A sample of coordinates tells how large it is.
+        standard = ((draws[:, :, dense:] - mean[dense:]) / sd)[:, :, :: 1 + len(sd) // 50]
+        mean[dense:] = sd * _shrink(mean[dense:] / sd, np.mean(1 / ess_mean(standard)))
+        sd = np.exp(_shrink(np.log(sd), np.mean(0.5 / ess_mean(standard**2))))
+    return _Proposal(mean, root, sd)
+
+
+def _shrink(estimates: Floats, noise_variance: float) -> Floats:
+    """James and Stein: pull estimates together by the share of their spread that is noise."""
+    deviations = estimates - estimates.mean()
+    noise = (len(estimates) - 3) * noise_variance
+    return estimates - deviations * noise / max(deviations @ deviations, noise)
+
+
+def _optimal_bridge(at_posterior: Floats, at_proposal: Floats) -> Evidence:
+    """Solve for the constant, given log(density / proposal) at both sets of draws."""
+    if np.isinf(at_proposal).all():
+        raise EvidenceError(
+            "The posterior density is zero at every draw from its normal approximation. "
+            "Bridge sampling needs parameters on an unconstrained scale."
+        )
+    effective = np.fmin(ess_bulk(at_posterior[:, :, None])[0], at_posterior.size)
+    log_odds = np.log(effective / at_proposal.size)
+    shift = np.median(at_posterior)
+    at_posterior, at_proposal = at_posterior - shift + log_odds, at_proposal - shift + log_odds
+
+    estimate = 0.0
+    for _ in range(MOST_ITERATIONS):
+        # Each draw's log probability of belonging to the other sample, were the estimate right.
+        numerator = log_expit(at_proposal - estimate)
+        denominator = log_expit(estimate - at_posterior)
+        step = logsumexp(numerator) - logsumexp(denominator) - log_odds
+        if abs(step) < TOLERANCE:
+            break
+        estimate += step / 2  # full steps would oscillate where the overlap is poor
+    else:
+        raise EvidenceError(
+            f"Bridge sampling did not converge in {MOST_ITERATIONS} iterations. "
+            "Draw more, and check the fit's diagnostics."
+        )
+
+    variance = log_mean(numerator[None], independent=True)[1] + log_mean(denominator)[1]
+    draws_in_overlap = np.exp(numerator).sum()
+    se = np.sqrt(variance) if draws_in_overlap >= FEWEST_EFFECTIVE_TERMS else np.inf
+    return Evidence(float(shift + estimate), float(se), "bridge")
