@@ -1,0 +1,245 @@
+"""The stored design: all that is needed to turn any rows into the same columns again."""
+
+import ast
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from stanmodels.arrays import Floats, Ints
+from stanmodels.data import matrix
+from stanmodels.data.codebook import Codebook
+from stanmodels.data.columns import check_finite, plain_column, require_columns
+from stanmodels.data.files import as_frame
+from stanmodels.data.formula import Formula, Variable, parse_formula
+from stanmodels.data.groups import group_positions
+from stanmodels.data.levels import Levels
+from stanmodels.data.matrix import Block, Coding
+from stanmodels.data.outcomes import check_counts
+from stanmodels.data.transforms import Transformer
+from stanmodels.data.types import EffectTerm, Outcome, Rows, Sample
+from stanmodels.errors import DataError, StorageError
+
+
+@dataclass(frozen=True)
+class Design:
+    formula: str
+    outcome: Outcome
+    effects: tuple[EffectTerm, ...]
+    trials: str | None
+    weights: str | None
+    weight_kind: Literal["frequency", "survey"] | None
+    labels: dict[str, str]
+    value_labels: dict[str, dict[Any, str]]
+    candidates: tuple[str, ...]  # the columns that a dot in the formula stood for
+    scale: Levels | None  # of an ordinal or binary outcome
+    codings: dict[str, Coding]  # by variable
+    column_levels: dict[str, Levels]  # of groupings, and of predictors that are not numbers
+    learned: dict[str, list[float]]  # means, knots and the like, by call
+
+    @cached_property
+    def _parsed(self) -> Formula:
+        return parse_formula(self.formula, self.candidates)
+
+    @cached_property
+    def _blocks(self) -> tuple[Block, ...]:
+        constant = self._parsed.intercept or self.outcome.kind == "ordinal"
+        return matrix.plan(self._parsed.terms, self.codings, constant, rows=0)
+
+    @cached_property
+    def columns(self) -> tuple[str, ...]:
+        """The slopes' names."""
+        return tuple(map(matrix.column_name, matrix.layout(self._blocks, self.codings)))
+
+    @property
+    def has_intercept(self) -> bool:
+        return self._parsed.intercept and self.outcome.kind != "ordinal"
+
+    @property
+    def predictors(self) -> tuple[str, ...]:
+        """The data columns that X and the offset read."""
+        return self._parsed.predictors
+
+    @property
+    def levels(self) -> dict[str, tuple[Any, ...]]:
+        """For each predictor that is a factor, its levels as they stand in the data."""
+        known = self.column_levels
+        numeric = set(self._parsed.group_columns) - self._factor_columns
+        return {x: known[x].values for x in self.predictors if x in known and x not in numeric}
+
+    @property
+    def _factor_columns(self) -> set[str]:
+        operands = (
+            matrix.operand(self._parsed.variables[name])
+            for name, coding in self.codings.items()
+            if coding.levels
+        )
+        words = {x for x, known in self.column_levels.items() if isinstance(known.values[0], str)}
+        return words | {node.id for node in operands if isinstance(node, ast.Name)}
+
+    def label(self, name: str) -> str:
+        """A reader's label for a data column or a coefficient; the name itself if unknown."""
+        return self.labels.get(name) or self._coefficient_labels.get(name, name)
+
+    @cached_property
+    def _coefficient_labels(self) -> dict[str, str]:
+        def part_label(name: str, part: int, suffix: str) -> str:
+            variable, levels = self._parsed.variables[name], self.codings[name].levels
+            node = matrix.operand(variable)
+            match node:
+                case ast.Call(func=ast.Name("I" | "as.numeric"), args=[ast.Name(column)]):
+                    name = column
+                case ast.Name(column):
+                    name = column
+            stem = self.labels.get(name, name)
+            return f"{stem}: {levels.names[part]}" if levels else stem + suffix
+
+        return {
+            matrix.column_name(parts): " \u00d7 ".join(part_label(*part) for part in parts)
+            for parts in matrix.layout(self._blocks, self.codings)
+        }
+
+    def encode(
+        self, newdata: Any, *, new_groups: bool = False, ignore_groups: bool = False
+    ) -> Rows:
+        """New rows as numbers. Nothing is learned from them, and none is dropped."""
+        frame = as_frame(newdata)
+        names = [*self.predictors, *(() if ignore_groups else self._parsed.group_columns)]
+        if self.trials is not None and self.trials in frame.columns:
+            names.append(self.trials)
+        require_columns(frame, names, "The new data")
+        doubts, factors = Codebook.of(frame, names).doubts, self.levels
+        columns = {}
+        for name in dict.fromkeys(names):
+            if name in doubts:
+                raise DataError(doubts[name])
+            column = plain_column(name, frame[name])
+            if column.absent.any():
+                raise DataError(
+                    f"{name!r} is missing in row {frame.index[column.absent.argmax()]} of the new "
+                    "data. Fill in or drop such rows."
+                )
+            check_finite(name, column.values, frame.index)
+            columns[name] = self._as_fitted(name, column.values, name in factors)
+        rows = self._rows(columns, frame.index, new_groups, ignore_groups)
+        if self.trials in columns:
+            check_counts(str(self.trials), rows.trials, frame.index, "Correct those rows.")
+        return rows
+
+    def _as_fitted(self, name: str, values: Any, is_factor: bool) -> Any:
+        """A new column with labels and other spellings replaced by the fitted data's values."""
+        if is_factor:
+            levels = self.column_levels[name]
+            positions = levels.positions(values, name)
+            if isinstance(levels.values[0], str):
+                return pd.Categorical.from_codes(positions, list(levels.values))
+            return np.array(levels.values)[positions]
+        if isinstance(values, pd.Categorical) and name in self.value_labels:
+            known = Levels.of(self.value_labels[name], self.value_labels[name])
+            found = [known.values[i] if (i := known.find(x)) >= 0 else x for x in values.categories]
+            return plain_column(name, pd.Series(np.array(found, dtype=object)[values.codes])).values
+        return values
+
+    def sample(self, frame: pd.DataFrame, positions: Ints) -> Sample:
+        """The Sample again, from its `frame` or from some of that frame's rows."""
+        columns = {name: plain_column(name, series).values for name, series in frame.items()}
+        return self.assemble(columns, frame.index, positions)
+
+    def assemble(self, columns: Mapping[str, Any], index: pd.Index, positions: Ints) -> Sample:
+        """The Sample of clean columns."""
+        rows = self._rows(columns, index, new_groups=False, ignore_groups=False)
+        transformer = Transformer(columns, self.value_labels, self.learned)
+        outcome = self._parsed.outcome
+        if self.scale:
+            values = transformer.evaluate(matrix.operand(outcome))
+            y = self.scale.positions(values, outcome.name).astype(float)
+        else:
+            y = _numbers(transformer, outcome, index)
+        weights = np.ones(len(index))
+        if self.weights is not None:
+            weights = transformer.number(ast.Name(self.weights))
+            if self.weight_kind == "survey":
+                weights = weights / weights.mean()
+        frame = pd.DataFrame(dict(columns), index=index)
+        confirmed = dict.fromkeys(columns, True)
+        Codebook(self.labels, self.value_labels, confirmed).attach(frame)
+        return Sample(
+            rows.X, rows.offset, rows.trials, rows.groups, y, weights, frame, np.asarray(positions)
+        )
+
+    def _rows(
+        self, columns: Mapping[str, Any], index: pd.Index, new_groups: bool, ignore_groups: bool
+    ) -> Rows:
+        transformer = Transformer(columns, self.value_labels, self.learned)
+        size = len(index)
+        values = {}
+        for name, variable in self._parsed.variables.items():
+            levels = self.codings[name].levels
+            if levels:
+                value = transformer.evaluate(matrix.operand(variable))
+                values[name] = levels.positions(value, name)
+            elif self.codings[name].suffixes != ("",):
+                values[name] = transformer.evaluate(variable.tree)
+            else:
+                values[name] = _numbers(transformer, variable, index)
+        X = matrix.build(self._blocks, self.codings, values, size)
+        for name, column in zip(self.columns, X.T, strict=True):
+            check_finite(name, column, index)
+        offset: Floats = np.zeros(size)
+        for variable in self._parsed.offsets:
+            offset += _numbers(transformer, variable, index)
+        trials = np.ones(size)
+        if self.trials is not None and self.trials in columns:
+            trials = transformer.number(ast.Name(self.trials))
+        groups = tuple(
+            np.full(size, -1)
+            if ignore_groups or not effect.columns
+            else group_positions(effect, columns, self.column_levels, new_groups)
+            for effect in self.effects
+        )
+        return Rows(X, offset, trials, groups)
+
+    def to_json(self) -> str:
+        stored = asdict(self)
+        stored["value_labels"] = {x: list(known.items()) for x, known in self.value_labels.items()}
+        return json.dumps(stored)
+
+    @classmethod
+    def from_json(cls, text: str) -> "Design":
+        """Runs no code: the formula is parsed again, against the allowed functions."""
+
+        def levels(stored: dict[str, Any] | None) -> Any:
+            return Levels(**_with_tuples(stored)) if stored else None
+
+        try:
+            stored = _with_tuples(json.loads(text))
+            stored["outcome"] = Outcome(**_with_tuples(stored["outcome"]))
+            stored["effects"] = tuple(EffectTerm(**_with_tuples(x)) for x in stored["effects"])
+            stored["value_labels"] = {x: dict(v) for x, v in stored["value_labels"].items()}
+            stored["scale"] = levels(stored["scale"])
+            stored["column_levels"] = {x: levels(v) for x, v in stored["column_levels"].items()}
+            stored["codings"] = {
+                name: Coding(**_with_tuples(coding) | {"levels": levels(coding["levels"])})
+                for name, coding in stored["codings"].items()
+            }
+            design = cls(**stored)
+            design.label("")  # lays out every column, which the formula and codings must agree on
+        except (ValueError, TypeError, LookupError, AttributeError, RecursionError) as error:
+            raise StorageError(f"The stored design is damaged ({error!r}). Fit again.") from None
+        return design
+
+
+def _with_tuples(stored: dict[str, Any]) -> dict[str, Any]:
+    return {key: tuple(x) if isinstance(x, list) else x for key, x in stored.items()}
+
+
+def _numbers(transformer: Transformer, variable: Variable, index: pd.Index) -> Floats:
+    with np.errstate(all="ignore"):
+        values = transformer.number(variable.tree)
+    values = np.full(len(index), values) if values.ndim == 0 else values
+    check_finite(variable.name, values, index)
+    return values

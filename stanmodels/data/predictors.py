@@ -1,0 +1,128 @@
+"""Decides which variables are factors, and checks the columns that enter as numbers."""
+
+import ast
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from stanmodels.data import codes, limits, matrix
+from stanmodels.data.columns import Column, check_finite
+from stanmodels.data.formula import Formula, Variable
+from stanmodels.data.levels import Levels, listing
+from stanmodels.data.matrix import Coding
+from stanmodels.data.syntax import called, spell
+from stanmodels.data.transforms import Transformer, options
+from stanmodels.errors import DataError, FormulaError, suggestion
+
+_FEW_LEVELS = 12
+
+
+def settle_text(column: Column, index: pd.Index, notices: list[str]) -> None:
+    """Makes sure that a column which is named bare does not become dummies by accident."""
+    name = column.name
+    if column.origin == "dates":
+        raise DataError(
+            f"{name!r} holds dates or times. Turn it into a number, such as the year or the days "
+            f"since a start, or write C({name}) for one level each."
+        )
+    if column.origin != "text":
+        return
+    numbers = codes.numbers_in_text(column, column.values, index)
+    size = len(pd.unique(column.values.codes))
+    if numbers is not None and size > _FEW_LEVELS:
+        column.values, column.origin = numbers, "numbers"
+        notices.append(f"{name} holds numbers as text, and was read as numbers.")
+    elif size > max(50, len(index) / 2):
+        raise DataError(
+            f"{name!r} is text with {size:,} distinct values in {len(index):,} rows, such as "
+            f"{column.values[0]!r}. Make it a number, or write (1 | {name}) or C({name})."
+        )
+
+
+def learn_codings(
+    formula: Formula,
+    columns: Mapping[str, Column],
+    transformer: Transformer,
+    index: pd.Index,
+    notices: list[str],
+) -> dict[str, Coding]:
+    codings = {}
+    width = 0
+    for name, variable in formula.variables.items():
+        node = matrix.operand(variable)
+        column = columns[node.id] if isinstance(node, ast.Name) else None
+        explicit = matrix.factor_call(variable) is not None
+        if column and (explicit or column.is_categorical or _is_labelled_factor(column, notices)):
+            if column.labels and not column.is_categorical:
+                codes.refuse_suspects(
+                    column, codes.suspects(column, column.values, "factor"), False
+                )
+            codings[name] = _factor(variable, column.values, column.labels)
+            continue
+        for source in variable.columns:
+            check_number(columns[source], "number", transformer.weights)
+        values = transformer.evaluate(node)
+        if np.ndim(values) == 0 or (explicit and np.ndim(values) > 1):
+            raise FormulaError(f"{name} does not give one value for each row. Remove it.")
+        check_finite(name, values, index)
+        if explicit:
+            codings[name] = _factor(variable, values, {})
+        elif values.ndim == 1:
+            codings[name] = Coding()
+        else:
+            raw = isinstance(node, ast.Call) and called(node) == "poly" and options(node).get("raw")
+            numbers = range(values.shape[1]) if raw else range(1, values.shape[1] + 1)
+            codings[name] = Coding(suffixes=tuple(f"[{i}]" for i in numbers))
+        width += len(codings[name].suffixes)
+        limits.check_matrix(len(index), width, name)
+    for offset in formula.offsets:
+        for source in offset.columns:
+            check_number(columns[source], "count", transformer.weights)
+        transformer.evaluate(offset.tree)
+    return codings
+
+
+def check_number(column: Column, use: codes.Use, weights: Any) -> None:
+    if not column.is_categorical:
+        codes.refuse_suspects(column, codes.suspects(column, column.values, use, weights), False)
+
+
+def _is_labelled_factor(column: Column, notices: list[str]) -> bool:
+    if not codes.is_nominal(column.values, column.labels):
+        return False
+    if len(pd.unique(column.values)) > 2:
+        notices.append(
+            f"{column.name} has labelled values, so it enters as a factor. "
+            f"Write I({column.name}) to use its codes as numbers."
+        )
+    return True
+
+
+def _factor(variable: Variable, values: Any, labels: Mapping[Any, str]) -> Coding:
+    name = spell(matrix.operand(variable))
+    call = matrix.factor_call(variable)
+    given = options(call) if call else {}
+    levels = Levels.observed(values, labels)
+    if len(levels.names) < 2:
+        raise DataError(
+            f"{name!r} is constant ({levels.names[0]}) in the rows used, so its coefficient "
+            "cannot be estimated. Remove it from the formula."
+        )
+
+    def position(level: Any) -> int:
+        if (found := levels.find(level)) < 0:
+            raise DataError(
+                f"{variable.name} names the level {level!r}, which {name!r} does not have in the "
+                f"rows used. {suggestion(level, levels.names)}"
+            )
+        return found
+
+    if "levels" in given:
+        listed = given["levels"] if isinstance(given["levels"], list) else [given["levels"]]
+        order = [position(level) for level in listed]
+        if sorted(order) != list(range(len(levels.names))):
+            raise DataError(f"{variable.name} must list each of {listing(levels.names)} once.")
+        levels = Levels.of([levels.values[i] for i in order], labels)
+    return Coding(levels, position(given["ref"]) if "ref" in given else 0)

@@ -1,0 +1,295 @@
+"""From a formula and data to a design, a sample and an account of the rows."""
+
+import ast
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from stanmodels.arrays import Floats, Ints
+from stanmodels.data import codes, matrix, outcomes, predictors, support
+from stanmodels.data.codebook import Codebook
+from stanmodels.data.columns import (
+    Column,
+    Missing,
+    check_finite,
+    missing_codes,
+    plain_column,
+    require_columns,
+)
+from stanmodels.data.design import Design
+from stanmodels.data.files import as_frame
+from stanmodels.data.formula import Formula, parse_formula
+from stanmodels.data.groups import learn_effect
+from stanmodels.data.levels import Levels, listing, show
+from stanmodels.data.transforms import Transformer
+from stanmodels.data.types import Accounting, Outcome, OutcomeKind, Sample
+from stanmodels.errors import DataError, FormulaError, ModelError
+
+
+def prepare(
+    formula: str,
+    data: Any,
+    kind: OutcomeKind,
+    *,
+    order: Sequence[Any] | None = None,
+    missing: Missing = None,
+    trials: str | None = None,
+    frequency_weights: str | None = None,
+    survey_weights: str | None = None,
+    labels: Mapping[str, str] | None = None,
+) -> tuple[Design, Sample, Accounting]:
+    """Cleans and checks the columns that the model uses, and encodes the complete rows."""
+    _check_options(kind, order, trials, frequency_weights, survey_weights)
+    weights = survey_weights if frequency_weights is None else frequency_weights
+    frame = as_frame(data)
+    counters = [name for name in (trials, weights) if name is not None]
+    parsed = parse_formula(formula, [name for name in frame.columns if name not in counters])
+    _check_intercept(parsed, kind)
+    used = [*parsed.outcome.columns, *parsed.predictors, *parsed.group_columns, *counters]
+    require_columns(frame, used)
+    book = Codebook.of(frame, used)
+    notices: list[str] = []
+    columns = _clean_columns(frame, used, book, missing, notices)
+
+    node = matrix.operand(parsed.outcome)
+    response = columns[node.id] if isinstance(node, ast.Name) else None
+    scale = None
+    if response:
+        _settle_response(response, kind, order, frame.index)
+        if order is not None:
+            scale = outcomes.ordered_levels(response, order)
+    lacking = {name: int(c.absent.sum()) for name, c in columns.items() if c.absent.any()}
+    positions = _usable_rows(columns, counters, frame.index, lacking, notices)
+    index = frame.index[positions] if len(positions) < len(frame) else frame.index
+    for column in columns.values():
+        if len(positions) < len(frame):
+            column.values, column.absent = column.values[positions], column.absent[positions]
+        check_finite(column.name, column.values, index)
+    for variable in parsed.variables.values():
+        if isinstance(variable.tree, ast.Name):
+            predictors.settle_text(columns[variable.name], index, notices)
+
+    values = {name: column.values for name, column in columns.items()}
+    value_labels = {name: column.labels for name, column in columns.items() if column.labels}
+    repeats = np.ones(len(index))
+    if frequency_weights is not None:
+        repeats = values[frequency_weights].astype(float)
+        advice = "For sampling weights, use survey_weights=."
+        outcomes.check_counts(frequency_weights, repeats, index, advice)
+    transformer = Transformer(values, value_labels, {}, repeats)
+    response = response or _computed_response(parsed, columns, transformer, index)
+    if kind in ("ordinal", "binary"):
+        scale = scale or _learn_scale(response, kind, order, repeats, notices)
+        if kind == "ordinal" and response.origin != "numbers" and response.name in values:
+            coded = scale.positions(response.values, response.name)
+            values[response.name] = pd.Categorical.from_codes(coded, scale.values, ordered=True)
+    else:
+        predictors.check_number(response, "number" if kind == "continuous" else "count", repeats)
+    codings = predictors.learn_codings(parsed, columns, transformer, index, notices)
+    matrix.plan(parsed.terms, codings, parsed.intercept or kind == "ordinal", len(index))
+    column_levels = _column_levels(parsed, columns, codings)
+    design = Design(
+        formula=formula,
+        outcome=Outcome(parsed.outcome.name, kind, scale.names if scale else ()),
+        effects=tuple(learn_effect(effect, values, column_levels) for effect in parsed.effects),
+        trials=trials,
+        weights=weights,
+        weight_kind=None if weights is None else "survey" if survey_weights else "frequency",
+        labels=book.variable_labels | _display_labels(labels, frame, used),
+        value_labels=value_labels,
+        candidates=tuple(x for x in frame.columns if x not in counters) if parsed.dotted else (),
+        scale=scale,
+        codings=codings,
+        column_levels=column_levels,
+        learned=transformer.learned,
+    )
+    sample = design.assemble(values, index, positions)
+    _check_outcome(design, sample, notices)
+    _check_support(design, parsed, sample, transformer)
+    return design, sample, Accounting(len(frame), len(index), lacking, tuple(notices))
+
+
+def _check_options(kind: str, order: Any, trials: Any, frequency: Any, survey: Any) -> None:
+    named = {"trials": trials, "frequency_weights": frequency, "survey_weights": survey}
+    for option, name in named.items():
+        if name is not None and not isinstance(name, str):
+            raise ModelError(f"{option}= takes the name of a column. Add the values to the data.")
+    if frequency is not None and survey is not None:
+        raise ModelError("Give frequency_weights= or survey_weights=, not both.")
+    if order is not None and kind not in ("ordinal", "binary"):
+        raise ModelError("order= is for ordinal and binary outcomes. Remove it.")
+    if kind == "successes" and trials is None:
+        raise ModelError("This family needs trials=, the column with each row's number of trials.")
+    if kind != "successes" and trials is not None:
+        raise ModelError("trials= is for the binomial and beta_binomial families.")
+
+
+def _check_intercept(parsed: Formula, kind: OutcomeKind) -> None:
+    if parsed.intercept or kind == "ordinal":
+        return
+    if any(effect == "dp" for effect, _ in parsed.effects):
+        raise FormulaError("A model with dp() needs its intercept. Remove the 0 or -1.")
+    if not parsed.terms and not parsed.effects:
+        raise FormulaError("The formula has neither an intercept nor a predictor. Add one.")
+
+
+def _display_labels(labels: Any, frame: pd.DataFrame, used: list[str]) -> dict[str, str]:
+    if labels is None:
+        return {}
+    if not isinstance(labels, Mapping):
+        raise ModelError("labels= maps column names to labels, such as {'age': 'Age in years'}.")
+    require_columns(frame, labels)
+    return {name: str(label) for name, label in labels.items() if name in used}
+
+
+def _clean_columns(
+    frame: pd.DataFrame, names: list[str], book: Codebook, missing: Missing, notices: list[str]
+) -> dict[str, Column]:
+    declared = missing_codes(missing, frame)
+    columns = {}
+    for name in dict.fromkeys(names):
+        if name in book.doubts:
+            raise DataError(book.doubts[name])
+        column = columns[name] = plain_column(name, frame[name])
+        column.labels = book.value_labels.get(name, {})
+        column.confirmed = name in book.confirmed or declared.get(name) == []
+        if declared.get(name):
+            column.discard(column.matches(declared[name]))
+        if notice := column.merge_spellings():
+            notices.append(notice)
+    return columns
+
+
+def _settle_response(column: Column, kind: OutcomeKind, order: Any, index: pd.Index) -> None:
+    """Reads an outcome that spells numbers as those numbers."""
+    present = ~column.absent
+    if not column.is_categorical or order is not None or not present.any():
+        return
+    if kind in ("ordinal", "binary") and (column.values.ordered or column.origin == "dates"):
+        return
+    if column.values.categories.dtype.kind in "ifb" and kind in ("ordinal", "binary"):
+        return
+    numbers = codes.numbers_in_text(column, column.values[present], index[present])
+    if numbers is not None:
+        column.values, column.origin = np.zeros(len(present)), "numbers"
+        column.values[present] = numbers
+
+
+def _usable_rows(
+    columns: dict[str, Column],
+    counters: list[str],
+    index: pd.Index,
+    lacking: dict[str, int],
+    notices: list[str],
+) -> Ints:
+    """The complete rows that have some weight and some trials."""
+    keep = np.ones(len(index), dtype=bool)
+    for name in lacking:
+        keep &= ~columns[name].absent
+    for name in counters:
+        column = columns[name]
+        numbers = np.zeros(len(index))
+        numbers[keep] = Transformer({name: column.values[keep]}, {}, {}).number(ast.Name(name))
+        column.values, column.origin = numbers, "numbers"
+        if (negative := numbers < 0).any():
+            raise DataError(
+                f"{name!r} is negative ({show(numbers[negative][0])}) in row "
+                f"{index[negative.argmax()]}. Correct it, or list the code in missing=."
+            )
+    for name in counters:
+        if (zero := keep & (columns[name].values == 0)).any():
+            notices.append(f"{zero.sum():,} row(s) were dropped because {name} is zero.")
+            keep &= ~zero
+    if not keep.any():
+        causes = [f"{name} is missing in {count:,}." for name, count in lacking.items()]
+        raise DataError(
+            " ".join([f"No rows are left of the {len(index):,} given.", *causes, *notices])
+            + " Check the data, its filters and missing=."
+        )
+    return np.flatnonzero(keep)
+
+
+def _computed_response(
+    parsed: Formula, columns: dict[str, Column], transformer: Transformer, index: pd.Index
+) -> Column:
+    outcome = parsed.outcome
+    for name in outcome.columns:
+        column = columns[name]
+        found = codes.suspects(column, column.values, "number", transformer.weights)
+        codes.refuse_suspects(column, found, is_scale=False)
+    values = transformer.evaluate(matrix.operand(outcome))
+    if np.ndim(values) != 1:
+        raise FormulaError(f"The outcome {outcome.name} must give one value for each row.")
+    check_finite(outcome.name, values, index)
+    return Column(outcome.name, values, np.zeros(len(index), dtype=bool), confirmed=True)
+
+
+def _learn_scale(
+    column: Column, kind: OutcomeKind, order: Any, repeats: Floats, notices: list[str]
+) -> Levels:
+    if order is not None:
+        return outcomes.ordered_levels(column, order)
+    unordered_text = column.is_categorical and not column.values.ordered
+    if not (kind == "ordinal" and unordered_text and isinstance(column.values[0], str)):
+        codes.refuse_suspects(column, codes.suspects(column, column.values, "scale", repeats), True)
+    if kind == "binary":
+        return outcomes.binary_levels(column, column.values)
+    return outcomes.ordinal_levels(column, column.values, notices)
+
+
+def _column_levels(
+    parsed: Formula, columns: dict[str, Column], codings: dict[str, matrix.Coding]
+) -> dict[str, Levels]:
+    factors = {}
+    for name, variable in parsed.variables.items():
+        node, levels = matrix.operand(variable), codings[name].levels
+        if levels and isinstance(node, ast.Name):
+            factors[node.id] = levels
+    words = [x for x in parsed.predictors if columns[x].is_categorical and x not in factors]
+    words = [x for x in words if pd.to_numeric(columns[x].values.categories, "coerce").hasnans]
+    others = (columns[name] for name in (*words, *parsed.group_columns))
+    return {
+        column.name: Levels.observed(column.values, column.labels) for column in others
+    } | factors
+
+
+def _check_outcome(design: Design, sample: Sample, notices: list[str]) -> None:
+    name, kind, index = design.outcome.name, design.outcome.kind, sample.frame.index
+    if design.scale:
+        outcomes.check_scale(name, design.scale, sample.y, kind == "binary", notices)
+    elif kind == "continuous":
+        if sample.y.min() == sample.y.max():
+            raise DataError(f"{name!r} is constant ({show(sample.y[0])}): nothing can explain it.")
+    else:
+        advice = "Give counts, not rates or shares, and list any missing code in missing=."
+        outcomes.check_counts(name, sample.y, index, advice)
+    if design.trials is not None:
+        outcomes.check_counts(design.trials, sample.trials, index, "Correct those rows.")
+        if (over := sample.y > sample.trials).any():
+            raise DataError(
+                f"{name!r} has more successes than {design.trials!r} has trials, in row(s) "
+                f"{listing(index[over][:9].tolist(), 9)}: {show(sample.y[over][0])} of "
+                f"{show(sample.trials[over][0])} in the first. Correct those rows."
+            )
+
+
+def _check_support(
+    design: Design, parsed: Formula, sample: Sample, transformer: Transformer
+) -> None:
+    for term in parsed.terms:
+        factors = {name: levels for name in term if (levels := design.codings[name].levels)}
+        if len(factors) > 1:
+            cells = {}
+            for name, levels in factors.items():
+                values = transformer.evaluate(matrix.operand(parsed.variables[name]))
+                cells[name] = (levels, levels.positions(values, name))
+            support.check_cells(cells)
+    names = ["Intercept"] * design.has_intercept + list(design.columns)
+    if len(set(names)) < len(names):
+        twice = next(name for name in names if names.count(name) > 1)
+        raise DataError(f"Two coefficients would be named {twice!r}. Rename that column.")
+    support.check_rank(
+        sample.X, design.columns, parsed.intercept or design.outcome.kind == "ordinal"
+    )
