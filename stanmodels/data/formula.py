@@ -38,6 +38,7 @@ class Formula:
     intercept: bool
     offsets: tuple[Variable, ...]
     effects: tuple[Grouping, ...]
+    dotted: bool  # whether a dot stands for the other columns
 
     @property
     def predictors(self) -> tuple[str, ...]:
@@ -87,7 +88,7 @@ def _parse(text: str, others: tuple[str, ...]) -> Formula:
     used = {variables[i].name: variables[i] for term in terms for i in term}
     if outcome.name in used:
         raise FormulaError(f"{outcome.name!r} is on both sides of the formula. Remove one.")
-    return Formula(outcome, used, named, intercept, tuple(offsets), tuple(effects))
+    return Formula(outcome, used, named, intercept, tuple(offsets), tuple(effects), "." in fixed)
 
 
 def _closing(tokens: list[str], start: int) -> int:
