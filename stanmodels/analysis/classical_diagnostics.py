@@ -129,7 +129,7 @@ def _labelled(draws: Any, parameters: Names) -> tuple[Floats, list[str], list[An
     lengths = np.bincount(codes)
     if np.ptp(lengths):
         raise DataError(
-            f"The chains have from {lengths.min()} to {lengths.max()} draws. Cut them to one length."
+            f"The chains have from {lengths.min()} to {lengths.max()} draws. Give equal lengths."
         )
     flat = frame.to_numpy(dtype=float, na_value=np.nan)[np.argsort(codes, kind="stable")]
     values, names = flat.reshape(len(chains), lengths[0], -1), list(frame.columns)

@@ -134,7 +134,7 @@ def _multivariate_factor(draws: Floats) -> float:
 
 
 def _cramer_von_mises_tail(statistic: float) -> float:
-    """P(the integral of a squared Brownian bridge > statistic), by Anderson and Darling's series."""
+    """P(a squared Brownian bridge's integral > statistic), by Anderson and Darling's series."""
     if statistic > 7:  # the tail is below rounding error
         return 0.0
     k = np.arange(20)

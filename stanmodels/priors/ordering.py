@@ -53,25 +53,24 @@ def _integrate(priors: tuple[Prior, ...]) -> float:
         share = np.max([b + m + a for b, m, a in zip(below, masses, above, strict=True)], axis=0)
         matters = share[1:-1] > fine - _NEGLIGIBLE
         refined = np.union1d(grid, ((grid[:-1] + grid[1:]) / 2)[matters])
-        if refined.size == grid.size:
+        if refined.size == grid.size or share[[0, -1]].max() > fine + math.log(_TOLERANCE):
             break
         grid = refined
     raise PriorError(
-        f"The priors {', '.join(map(str, priors))} leave almost no chance of increasing order. "
-        "Give them locations that increase, or widen them."
+        f"The priors {', '.join(map(str, priors))} are too extreme to be restricted to "
+        "increasing order. Give them locations that increase, wider scales or lighter tails."
     )
 
 
 def _first_grid(priors: Sequence[Prior]) -> Floats:
     """Points that resolve each prior's centre and then spread geometrically into its tails."""
-    steps = np.sinh(np.linspace(-30, 30, 241))
-    grids = []
-    for prior in set(priors):
-        lower, median, upper = prior.quantile([0.4, 0.5, 0.6])
-        grids += [median + (upper - lower) * steps]
-        grids += [prior.quantile(special.expit(np.linspace(-20, 20, 81)))]
-    grid = np.unique(np.concatenate(grids))
-    return grid[np.abs(grid) < 1e150]
+    lower, medians, upper = np.transpose([prior.quantile([0.4, 0.5, 0.6]) for prior in priors])
+    widths = upper - lower
+    points = np.unique(medians + widths * np.sinh(np.linspace(-60, 60, 481))[:, None])
+    # Where priors overlap, keep only as many points as the narrowest of them needs.
+    steps = np.diff(np.arcsinh((points[:, None] - medians) / widths), axis=0).max(axis=1)
+    _, kept = np.unique(np.r_[0, np.cumsum(steps)] // 0.2, return_index=True)
+    return points[kept]
 
 
 def _log_masses(prior: Prior, grid: Floats) -> Floats:

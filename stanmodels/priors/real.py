@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import NoReturn, Self
+from typing import Any, NoReturn, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -172,7 +172,7 @@ class Flat(Prior):
     def _scaled(self, factor: float) -> Prior:
         return self
 
-    def _refuse(self, *_: object) -> NoReturn:
+    def _refuse(self, *_: Any, **__: Any) -> NoReturn:
         raise PriorError(
             "Flat() is improper: it has no probabilities, quantiles or draws. "
             "Use a proper prior, such as a wide Normal."
