@@ -100,7 +100,7 @@ def covariance_root(points: Floats) -> Floats:
     count, dim = points.shape
     centred = points - points.mean(axis=0)
     if count > dim and np.ptp(points, axis=0).all():
-        upper = np.linalg.qr(centred, mode="r")
+        upper = np.asarray(np.linalg.qr(centred, mode="r"))
         pivots = np.diag(upper)
         if (np.abs(pivots) > 1e-12 * np.linalg.norm(centred, axis=0)).all():
             return upper.T * np.sign(pivots) / np.sqrt(count - 1)
@@ -144,7 +144,7 @@ def _fit_proposal(draws: Floats, dense: int) -> _Proposal:
     return _Proposal(mean, root, sd)
 
 
-def _shrink(estimates: Floats, noise_variance: float) -> Floats:
+def _shrink(estimates: Floats, noise_variance: float | np.floating) -> Floats:
     """James and Stein: pull estimates together by the share of their spread that is noise."""
     deviations = estimates - estimates.mean()
     noise = (len(estimates) - 3) * noise_variance

@@ -38,7 +38,7 @@ def chib_normal(
     if not callable(variance_prior) and not isinstance(variance_prior, tuple):
         variance_draws = np.full((1, 2), variance_prior, dtype=float)
     means, precisions = model.conditional(variance_draws[:, :, None])
-    point = np.average(means, axis=(0, 1), weights=precisions)
+    point = means.mean(axis=(0, 1))
     conditionals = np.log(precisions) - LOG_TWO_PI - precisions * (point - means) ** 2
     log_ordinate, variance = log_mean(conditionals.sum(axis=2) / 2)
     log_ordinate += model.log_jacobian

@@ -29,6 +29,10 @@ from stanmodels.numerics.samplers.linear import whiten
 # A fixed variance, an inverse gamma's (shape, scale), or the variance's log density.
 VariancePrior = float | tuple[float, float] | Callable[[float], float]
 BLOCK = 512
+NO_RESIDUALS = (
+    "The posterior is improper: the predictors fit the outcome exactly, which leaves nothing to "
+    "estimate the variance from. Drop predictors, or give it a proper inverse gamma prior."
+)
 
 
 @dataclass(frozen=True)
@@ -40,7 +44,9 @@ class DiagonalRegression:
     """
 
     n: float
+    rank: int
     flat_directions: int
+    fits_exactly: bool
     origin: Floats
     basis: Floats
     log_jacobian: float
@@ -73,7 +79,7 @@ def diagonalise(
     """Reduce the data by QR, whiten data and prior together, and rotate by an SVD."""
     dim = X.shape[1]
     rows = np.column_stack([X, y]) * np.sqrt(weights)[:, None]
-    reduced = np.linalg.qr(np.vstack([rows, np.zeros((dim + 1, dim + 1))]), mode="r")
+    reduced = np.asarray(np.linalg.qr(np.vstack([rows, np.zeros((dim + 1, dim + 1))]), mode="r"))
     design, response = reduced[:dim, :dim], reduced[:dim, dim]
     unit = float(np.std(y) if np.ptp(y) > 0 else abs(y[0]) or 1)
     whitened = whiten(design / unit, prior_mean, prior_precision)
@@ -81,14 +87,19 @@ def diagonalise(
     centre = whitened.mean(response / unit)
     prior_design = whitened.prior_design @ right.T
     prior_precisions = (prior_design**2).sum(axis=0)
+    rotated = left.T @ (response - unit * whitened.design @ centre)
+    informed = singular_values > 1e-13
+    residual = math.hypot(reduced[dim, dim], *rotated[~informed])
     return DiagonalRegression(
         n=float(np.sum(weights)),
+        rank=int(informed.sum()),
         flat_directions=dim - len(prior_design),
+        fits_exactly=bool(residual <= 1e-13 * np.linalg.norm(rows[:, dim])),
         origin=whitened.coefficients(centre),
         basis=whitened.coefficients(right).T,
         log_jacobian=whitened.log_jacobian,
         loading=unit * singular_values,
-        response=left.T @ (response - unit * whitened.design @ centre),
+        response=rotated,
         least_squares=reduced[dim, dim] ** 2,
         prior_precision=prior_precisions,
         prior_pull=right @ whitened.prior_pull - prior_precisions * (right @ centre),
@@ -153,11 +164,8 @@ def _conjugate_variances(
     apply that function to a whole block at once until nothing changes. After k passes the first
     k entries are those of a plain loop, and as the chain forgets quickly, so are all the others.
     """
-    if 2 * shape + model.n <= model.flat_directions or scale + model.least_squares <= 0:
-        raise ModelError(
-            "The posterior is improper: the data leave no residuals to estimate the variance from. "
-            "Give the variance a proper prior."
-        )
+    if 2 * shape + model.n <= model.flat_directions or (scale <= 0 and model.fits_exactly):
+        raise ModelError(NO_RESIDUALS)
     gammas = rng.standard_gamma(shape + model.n / 2, len(noise))
     variances = np.full(len(noise) + 1, first)
     for begin in range(0, len(noise), BLOCK):
@@ -192,8 +200,13 @@ def _general_variances(
             return prior
         return prior - (model.n * log_variance + squares * math.exp(-log_variance)) / 2
 
+    # An exact fit makes the likelihood soar near a variance of zero. The prior must fall faster.
+    rise = 10 * (model.n - model.rank) / 2
+    if model.fits_exactly and log_prior_of_log(-210) + rise > log_prior_of_log(-200) - 1e-6:
+        raise ModelError(NO_RESIDUALS)
+
     # Start at the nearest variance that the prior allows.
-    nearby = (math.log(first) + shift for shift in sorted(np.arange(-600, 601) / 20, key=abs))
+    nearby = (math.log(first) + shift for shift in sorted(np.arange(-3000, 3001) / 100, key=abs))
     current = next((at for at in nearby if log_prior_of_log(at) > -math.inf), math.log(first))
     check_start(log_prior_of_log(current))
     variances = np.full(len(noise) + 1, math.exp(current))

@@ -220,7 +220,7 @@ def _draw_stretch(
 ) -> float:
     """Stretching leaves every latent in its category, so only the errors and the prior object."""
     residuals = latents - posterior.regression.design @ u
-    squares, with_offset = residuals @ residuals, residuals @ posterior.offset
+    squares, with_offset = float(residuals @ residuals), float(residuals @ posterior.offset)
     stretched = len(latents) + len(cuts) + len(u)
 
     def log_conditional(log_factor: float) -> float:
