@@ -71,7 +71,7 @@ def collapsed_gibbs(
     *,
     draws: int,
     warmup: int,
-    thin: int = 6,
+    thin: int = 8,
 ) -> GibbsDraws:
     """Run one chain from an overdispersed start, with `thin` sweeps per draw or warm-up step.
 

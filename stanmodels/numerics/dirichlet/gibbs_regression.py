@@ -213,3 +213,36 @@ def move_thresholds_and_scale(
             theta[t] = new_theta[t]
         for c in range(len(atoms)):
             atoms[c] *= factor
+
+
+@njit(cache=True)
+def move_extreme_atoms(
+    atoms: Floats,
+    labels: Ints,
+    unit: Ints,
+    y: Floats,
+    fixed: Floats,
+    cuts: Floats,
+    base_sd: float,
+    rng: np.random.Generator,
+) -> None:
+    """Propose from the base measure for clusters whose rows are all at one end of the scale.
+
+    The data bound such an atom on one side only, and given its latent outcomes it would crawl.
+    """
+    k = len(atoms)
+    lowest, highest, proposals, gains = np.zeros(k), np.zeros(k), np.zeros(k), np.zeros(k)
+    for c in range(k):
+        lowest[c], proposals[c] = np.inf, base_sd * rng.standard_normal()
+    for i in range(len(y)):
+        c = labels[unit[i]]
+        lowest[c], highest[c] = min(lowest[c], y[i]), max(highest[c], y[i])
+    for i in range(len(y)):
+        c, r = labels[unit[i]], int(y[i])
+        if highest[c] == 0 or lowest[c] == len(cuts) - 2:
+            low, high = cuts[r] - fixed[i], cuts[r + 1] - fixed[i]
+            gains[c] += log_interval(low - proposals[c], high - proposals[c])
+            gains[c] -= log_interval(low - atoms[c], high - atoms[c])
+    for c in range(k):
+        if (highest[c] == 0 or lowest[c] == len(cuts) - 2) and math.log(rng.random()) < gains[c]:
+            atoms[c] = proposals[c]

@@ -16,6 +16,7 @@ from stanmodels.numerics.dirichlet.gibbs_clusters import (
 )
 from stanmodels.numerics.dirichlet.gibbs_regression import (
     draw_coefficients_and_atoms,
+    move_extreme_atoms,
     move_thresholds_and_scale,
     truncated_normal,
 )
@@ -53,6 +54,8 @@ def run_sweeps(
     for sweep in range(sweeps):
         for r in range(free):
             cuts[r + 1] = theta[p + r]
+        if latent:
+            move_extreme_atoms(atoms[:k], labels, unit, y, fixed, cuts, scales[BASE_SD], rng)
         for i in range(n):
             if latent:
                 atom, r = atoms[labels[unit[i]]], int(y[i])

@@ -16,7 +16,8 @@ from stanmodels.arrays import Floats
 
 UnitLogLikelihood = Callable[[Floats], Floats]
 
-MAX_NODES = 4096
+_MAX_NODES = 16_384
+_MAX_CELLS = 8_000_000  # units times nodes
 _SPACING = 1.2  # in SDs of the narrowest posterior
 _NEGLIGIBLE = 12.0  # the fall in log density at the grid's ends
 _FARTHEST = 30.0  # in base SDs; farther out the base density underflows
@@ -65,13 +66,14 @@ def quadrature(base_sd: float, unit_log_likelihood: UnitLogLikelihood) -> Quadra
     width = max(1.5 * np.abs(modes - centre).max(), 8 * sd)
     first, last = np.arcsinh((ends - centre) / width)
     needed = int(np.ceil((last - first) * width / (_SPACING * sd))) + 1
-    u, step = np.linspace(first, last, min(needed, MAX_NODES), retstep=True)
+    allowed = min(_MAX_NODES, max(1000, _MAX_CELLS // len(values)))
+    u, step = np.linspace(first, last, min(needed, allowed), retstep=True)
     nodes = centre + width * np.sinh(u)
     values = _interpolate(lambda at: evaluate(centre + width * np.sinh(at)), u)
     mass = log_base(nodes) + np.log(step * width * np.cosh(u) / (base_sd * np.sqrt(2 * np.pi)))
     modes = np.r_[centre, nodes[np.argmax(values + mass, axis=1)]]
     covered = low is not None and high is not None and np.abs(modes).max() < _FARTHEST * base_sd
-    return Quadrature(mass, values, bool(covered and needed <= MAX_NODES))
+    return Quadrature(mass, values, bool(covered and needed <= allowed))
 
 
 def _peak(log_density: Callable[[Floats], Floats], step: float) -> tuple[float, float] | None:
@@ -120,4 +122,4 @@ def _interpolate(function: UnitLogLikelihood, u: Floats) -> Floats:
         series[:, 0] /= 2
         if np.abs(series[:, -3:]).sum() < _INTERPOLATION_ERROR:
             return series @ chebvander((u - middle) / half, terms - 1).T
-    return function(u)
+    return np.hstack([function(part) for part in np.array_split(u, 1 + len(u) // 256)])
