@@ -1,0 +1,1 @@
+"""What users ask of a posterior: summaries, predictions, checks and evidence."""

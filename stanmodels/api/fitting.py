@@ -1,0 +1,97 @@
+"""`stm.fit`."""
+
+import os
+import sys
+from collections.abc import Mapping, Sequence
+from concurrent.futures import Executor
+from typing import Any
+
+from stanmodels import datasets
+from stanmodels.api.result import Fit
+from stanmodels.data import prepare
+from stanmodels.families import family_named
+from stanmodels.fitting import sample_posterior
+from stanmodels.model import specify
+from stanmodels.posterior.options import Options, checked_seed
+
+
+def fit(
+    formula: str,
+    data: Any,
+    family: str,
+    *,
+    priors: Mapping[str, Any] | None = None,
+    order: Sequence[Any] | None = None,
+    missing: Any = None,
+    labels: Mapping[str, str] | None = None,
+    trials: str | None = None,
+    frequency_weights: str | None = None,
+    survey_weights: str | None = None,
+    prior_only: bool = False,
+    chains: int = 4,
+    draws: int = 1000,
+    seed: int | None = None,
+    engine: str = "auto",
+    method: str = "nuts",
+    warmup: int | None = None,
+    thin: int | None = None,
+    adapt_delta: float | None = None,
+    cores: int | None = None,
+    progress: bool | None = None,
+    executor: Executor | None = None,
+) -> Fit:
+    """Fit a model.
+
+    formula: such as "PID ~ selfLR + C(educ) + offset(log(size)) + (1 | state)".
+    data: a pandas or polars frame, a path, or a list of those that are imputations of one data set.
+    family: ordered_logit, ordered_probit, normal, logit, probit, binomial, beta_binomial, poisson
+        or negative_binomial.
+    priors: maps a summary row's name, "coefficients" or "thresholds" to a distribution.
+    order: an ordinal or binary outcome's labels, lowest first.
+    missing: maps a column to the codes that mean missing. labels: maps it to a label to show.
+    trials, frequency_weights, survey_weights: names of columns.
+    prior_only: leave out the likelihood.
+    draws: for each chain. seed: drawn and recorded if not given.
+    engine: "auto" (CmdStan where it is installed), "cmdstan" or "embedded".
+    method: "nuts", "laplace", "gibbs", "metropolis", "hit_and_run" or "hmc".
+    warmup, thin, adapt_delta: chosen by the method unless given.
+    cores: how many chains run at once. progress: by default, shown in a terminal or notebook.
+    executor: runs the imputations.
+    """
+    chosen = family_named(family)
+    if progress is None:
+        progress = sys.stderr.isatty() or "ipykernel" in sys.modules
+    options = Options(
+        checked_seed(seed),
+        chains,
+        draws,
+        engine,
+        method,
+        warmup,
+        thin,
+        adapt_delta,
+        cores,
+        progress,
+    )
+    if isinstance(data, str) and data in datasets.names() and not os.path.exists(data):
+        data = datasets.load(data)
+    imputed = isinstance(data, list | tuple)
+    prepared = [
+        prepare(
+            formula,
+            one,
+            chosen.kind,
+            order=order,
+            missing=missing,
+            trials=trials,
+            frequency_weights=frequency_weights,
+            survey_weights=survey_weights,
+            labels=labels,
+        )
+        for one in (data if imputed else [data])
+    ]
+    if imputed:
+        from stanmodels.fitting.imputations import sample_imputations
+
+        return Fit(sample_imputations(prepared, chosen, priors, prior_only, options, executor))
+    return Fit(sample_posterior(specify(*prepared[0], chosen, priors, prior_only), options))

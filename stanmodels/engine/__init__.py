@@ -1,0 +1,43 @@
+"""The two ways to run a Stan program, behind one interface."""
+
+from stanmodels.engine.embedded import Target
+from stanmodels.engine.installation import find_cmdstan, install_cmdstan
+from stanmodels.engine.interface import Chains, Settings
+from stanmodels.engine.programs import program
+from stanmodels.errors import EngineError, ModelError, suggestion
+
+__all__ = [
+    "Chains",
+    "Settings",
+    "Target",
+    "choose",
+    "find_cmdstan",
+    "install_cmdstan",
+    "program",
+    "sample",
+]
+
+ENGINES = ("auto", "cmdstan", "embedded")
+
+
+def choose(engine: str) -> str:
+    """The engine to use: "cmdstan" or "embedded"."""
+    if engine not in ENGINES:
+        raise ModelError(f"There is no engine {engine!r}. {suggestion(engine, ENGINES)}")
+    if engine != "embedded" and find_cmdstan() is not None:
+        return "cmdstan"
+    if engine == "cmdstan":
+        raise EngineError(
+            "CmdStan 2.37 or later was not found. Run `stanmodels install-cmdstan`, or use "
+            "engine='embedded'."
+        )
+    return "embedded"
+
+
+def sample(engine: str, target: Target, settings: Settings) -> Chains:
+    """Run Stan's NUTS."""
+    if engine == "embedded":
+        return target.sample(settings)
+    from stanmodels.engine import cmdstan
+
+    return cmdstan.sample(target, settings)

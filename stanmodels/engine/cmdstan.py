@@ -1,0 +1,130 @@
+"""Sampling with CmdStan, through cmdstanpy."""
+
+import logging
+import os
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import cmdstanpy
+import numpy as np
+import psutil
+
+from stanmodels.engine.compilation import executable, stop
+from stanmodels.engine.embedded import Target
+from stanmodels.engine.installation import find_cmdstan
+from stanmodels.engine.interface import (
+    MAX_TREE_DEPTH,
+    METRIC_WARMUP,
+    STATISTICS,
+    Chains,
+    SamplingFailure,
+    Settings,
+    progress_bar,
+)
+from stanmodels.errors import EngineError
+
+
+def compiled(code: str, announce: bool = False) -> cmdstanpy.CmdStanModel:
+    installation = find_cmdstan()
+    if installation is None:
+        raise EngineError("CmdStan was not found. Run `stanmodels install-cmdstan`.")
+    if sys.platform == "win32":  # it finds the executables' libraries through PATH
+        os.environ.update(installation.environment())
+    return _opened(executable(code, installation, announce))
+
+
+@cache
+def _opened(path: Path) -> cmdstanpy.CmdStanModel:
+    return cmdstanpy.CmdStanModel(exe_file=path)
+
+
+def sample(target: Target, settings: Settings) -> Chains:
+    model = compiled(target.code, announce=bool(settings.progress) or sys.stderr.isatty())
+    with _workplace() as folder, _quiet(), progress_bar(settings):
+        (folder / "data.json").write_text(target.json, encoding="utf-8")
+        try:
+            run = model.sample(
+                data=str(folder / "data.json"),
+                output_dir=folder,
+                chains=settings.chains,
+                parallel_chains=settings.cores,
+                seed=settings.seed,
+                iter_warmup=settings.warmup,
+                iter_sampling=settings.draws * settings.thin,
+                thin=settings.thin,
+                adapt_delta=settings.adapt_delta,
+                max_treedepth=MAX_TREE_DEPTH,
+                step_size=settings.step_size,
+                metric=settings.metric,
+                inv_metric=settings.inverse_metric,
+                inits=_inits(target, settings),
+                sig_figs=12,
+                show_progress=False,
+                show_console=bool(settings.progress),
+                refresh=settings.refresh or settings.iterations,
+                **_windows(settings),
+            )
+        except RuntimeError as error:
+            console = "".join(log.read_text() for log in sorted(folder.glob("*stdout*"))[:1])
+            raise SamplingFailure(console or str(error)) from error
+        table = run.draws().swapaxes(0, 1)
+        columns = {name: table[:, :, run.column_names.index(name)] for name in STATISTICS}
+    return Chains.from_stan(
+        table[:, :, len(STATISTICS) :][:, :, : sum(target.blocks.values())], columns
+    )
+
+
+def _inits(target: Target, settings: Settings) -> list[dict[str, Any]] | None:
+    if settings.inits is None:
+        return None
+    ends = np.cumsum(list(target.blocks.values()))[:-1]
+    return [dict(zip(target.blocks, np.split(x, ends), strict=True)) for x in settings.inits]
+
+
+def _windows(settings: Settings) -> dict[str, Any]:
+    if settings.warmup >= METRIC_WARMUP:
+        return {}
+    # This keeps the metric. With the warm-up in adapt_init_phase, sampling silently crawls.
+    return {"adapt_init_phase": 0, "adapt_metric_window": 0, "adapt_step_size": settings.warmup}
+
+
+@contextmanager
+def _workplace() -> Iterator[Path]:
+    """A private folder. Neither it nor a chain that works in it outlives the block."""
+    folder = Path(tempfile.mkdtemp(prefix="stanmodels-"))
+    try:
+        yield folder
+    except BaseException:
+        # First, so that the chains still queued in cmdstanpy's threads cannot start.
+        shutil.rmtree(folder, ignore_errors=True)
+        stop([child for child in psutil.Process().children() if _works_in(child, folder)])
+        raise
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def _works_in(process: psutil.Process, folder: Path) -> bool:
+    with suppress(psutil.Error):
+        return any(folder.name in argument for argument in process.cmdline())
+    return False
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    """Drop cmdstanpy's log, which is mostly harmless warm-up messages. Failures are raised."""
+
+    def drop(record: logging.LogRecord) -> bool:
+        return False
+
+    logger = logging.getLogger("cmdstanpy")
+    logger.addFilter(drop)
+    try:
+        yield
+    finally:
+        logger.removeFilter(drop)

@@ -1,0 +1,76 @@
+"""CmdStan executables, compiled once into the user's cache."""
+
+import hashlib
+import os
+import platform
+import subprocess
+import sys
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+from filelock import FileLock
+
+from stanmodels.engine.installation import Installation, cache_folder
+from stanmodels.errors import EngineError
+
+# In a process of its own, because cmdstanpy compiles with this process's environment and folder.
+COMPILE = """
+import sys, cmdstanpy
+flags = dict.fromkeys(sys.argv[2:], "true")
+cmdstanpy.compile_stan_file(sys.argv[1], cpp_options=flags)
+"""
+
+
+def executable(code: str, cmdstan: Installation, announce: bool = False) -> Path:
+    """The compiled program. Its name is a hash of all that went into it."""
+    inputs = (code, COMPILE, str(cmdstan.home), cmdstan.version, platform.machine())
+    name = "model_" + hashlib.sha256("\0".join(inputs).encode()).hexdigest()[:24]
+    folder = cache_folder() / "programs"
+    path = folder / (name + (".exe" if sys.platform == "win32" else ""))
+    if path.exists():
+        return path
+    folder.mkdir(parents=True, exist_ok=True)
+    # One lock for all programs: their builds share the files that make writes into CmdStan.
+    with FileLock(folder / "compile.lock"):
+        if not path.exists():
+            if announce:
+                print("Compiling this kind of model for CmdStan, once only.", file=sys.stderr)
+            with tempfile.TemporaryDirectory(dir=folder) as scratch:
+                source = Path(scratch) / f"{name}.stan"
+                source.write_text(code, encoding="utf-8")
+                _compile(source, cmdstan)
+                os.replace(source.with_name(path.name), path)
+    return path
+
+
+def _compile(source: Path, cmdstan: Installation) -> None:
+    # conda-forge's build ships without the precompiled header, which more than halves a compile.
+    flags = ["PRECOMPILED_HEADERS"] * bool(cmdstan.variables)
+    with subprocess.Popen(
+        [sys.executable, "-c", COMPILE, str(source), *flags],
+        env=cmdstan.environment() | {"TMPDIR": str(source.parent)},
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+    ) as compiler:
+        try:
+            output, _ = compiler.communicate()
+        except BaseException:
+            with suppress(psutil.Error):
+                parent = psutil.Process(compiler.pid)
+                stop([parent, *parent.children(recursive=True)])
+            raise
+    if compiler.returncode:
+        raise EngineError(
+            f"CmdStan at {cmdstan.home} could not compile the model; engine='embedded' needs no "
+            f"compiler. The compiler said:\n{output[-1500:]}"
+        )
+
+
+def stop(processes: list[psutil.Process]) -> None:
+    for process in processes:
+        with suppress(psutil.Error):
+            process.terminate()
+    psutil.wait_procs(processes, timeout=2)

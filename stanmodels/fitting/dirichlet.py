@@ -1,0 +1,134 @@
+"""NUTS for Dirichlet-process effects: a pilot run sets the coordinates and the truncation."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from stanmodels import engine
+from stanmodels.arrays import Floats
+from stanmodels.effects import DirichletEffects, Effects
+from stanmodels.effects.dirichlet import LAST_WEIGHT, MOST_ATOMS, Truncation, atoms_needed
+from stanmodels.engine.interface import SamplingFailure
+from stanmodels.errors import LimitError
+from stanmodels.fitting.clusters import with_clusters
+from stanmodels.fitting.nuts import Effort, escalate, settings_for, worth_more_effort
+from stanmodels.fitting.start import laplace_start, target_for
+from stanmodels.model import Model
+from stanmodels.model.coordinates import Coordinates, initial_coordinates
+from stanmodels.model.layout import Layout
+from stanmodels.posterior import Options, Posterior
+from stanmodels.priors import Prior
+
+PILOT = Effort(warmup=60, adapt_delta=0.8)
+PILOT_DRAWS = 40
+FIRST = Effort(warmup=60, adapt_delta=0.9)
+MOST_LAST_WEIGHT = 3 * LAST_WEIGHT  # on average over the posterior
+MOST_ROWS_BY_ATOMS = 5_000_000
+
+
+def sample(model: Model, options: Options) -> Posterior:
+    coordinates, points = _pilot(_guess(model), options)
+
+    def run(effort: Effort, attempt: int) -> Posterior:
+        nonlocal coordinates, points
+        while True:
+            chains = _chains(coordinates, options, effort, attempt, points)
+            draws = coordinates.decode(chains.points.reshape(-1, coordinates.dimension))
+            wider = _widened(coordinates, draws.latent["dp_weights"][:, -1], draws.hyper[:, 0])
+            if wider is coordinates:
+                break
+            coordinates, points = _pilot(wider, options)
+        atoms = draws.latent["dp_weights"].shape[1]
+        problems: tuple[str, ...] = ()
+        if draws.latent["dp_weights"][:, -1].mean() > MOST_LAST_WEIGHT:
+            problems = (
+                f"{atoms} atoms are too few for this dp_precision, so clusters are undercounted: "
+                "give it a smaller prior, or use method='gibbs' or normal effects.",
+            )
+        draws = with_clusters(model, draws, options.rng(2, attempt))
+        strategy = f"NUTS on {atoms} atoms ({effort})"
+        return Posterior(model, draws, options, chains.statistics, strategy, problems)
+
+    try:
+        posterior = run(FIRST.within(options, first=True), 0)
+    except SamplingFailure:
+        return escalate(run, options)
+    return escalate(run, options) if worth_more_effort(posterior.verdict) else posterior
+
+
+def _guess(model: Model) -> Coordinates:
+    """Scales from the model without its effects, and the truncation that the prior asks for."""
+    effects, at, priors = model.effects, model.layout, model.priors
+    assert isinstance(effects, DirichletEffects)
+    shared = at.hyper.start
+    plain_priors = replace(
+        priors,
+        layout=Layout(at.n_slopes, at.n_thresholds, 0),
+        names=priors.names[:shared],
+        entries=priors.entries[:shared],
+    )
+    rows = replace(model.sample, groups=())
+    plain = laplace_start(replace(model, rows=rows, effects=Effects(), priors=plain_priors))
+    coordinates = initial_coordinates(model)
+    size = len(plain.mean)
+    z, root = np.zeros(len(coordinates.free)), 0.7 * np.eye(len(coordinates.free))
+    z[:size], root[:size, :size] = plain.mean, np.linalg.cholesky(plain.covariance)
+
+    prior = priors.entries[shared]
+    precisions = np.array([prior])
+    if isinstance(prior, Prior):
+        below_zero = prior.cdf(0.0)
+        precisions = prior.quantile(below_zero + (1 - below_zero) * (np.arange(4000) + 0.5) / 4000)
+    return _truncated(coordinates.about(z, root), atoms_needed(precisions))
+
+
+def _truncated(coordinates: Coordinates, atoms: int) -> Coordinates:
+    model = coordinates.model
+    assert isinstance(model.effects, DirichletEffects)
+    if len(model.merged.rows.y) * atoms > MOST_ROWS_BY_ATOMS:
+        raise LimitError(
+            f"{atoms} atoms times the distinct rows is over {MOST_ROWS_BY_ATOMS:,}, more than NUTS "
+            "can sample. Use method='gibbs', normal effects, or a smaller prior for dp_precision."
+        )
+    return replace(coordinates, latent=Truncation(model.effects, atoms))
+
+
+def _widened(coordinates: Coordinates, last_weights: Floats, precisions: Floats) -> Coordinates:
+    assert isinstance(coordinates.latent, Truncation)
+    atoms = coordinates.latent.atoms
+    if last_weights.mean() <= MOST_LAST_WEIGHT or atoms >= MOST_ATOMS:
+        return coordinates
+    wanted = max(atoms_needed(precisions, LAST_WEIGHT / 2), int(1.4 * atoms) + 1)
+    return _truncated(coordinates, min(wanted, MOST_ATOMS))
+
+
+def _pilot(coordinates: Coordinates, options: Options) -> tuple[Coordinates, Floats]:
+    """Coordinates whitened by a short run, and that run's last points in them."""
+    brief = replace(options, draws=max(PILOT_DRAWS, 4 * PILOT_DRAWS // options.chains))
+    while True:
+        # Small inits: wide ones stall.
+        inits = 0.5 * options.rng(1).standard_normal((options.chains, coordinates.dimension))
+        chains = _chains(coordinates, brief, PILOT, 9, inits)
+        points = chains.points.reshape(-1, coordinates.dimension)
+        draws = coordinates.decode(points)
+        z = points[:, : len(coordinates.free)]
+        sample_covariance = np.atleast_2d(np.cov(z.T))
+        # Shrunk towards its diagonal by as much as so few draws call for.
+        shrinkage = min(1.0, 4 * z.shape[1] / len(z))
+        variances = np.diag(np.diag(sample_covariance) + 1e-8)
+        covariance = (1 - shrinkage) * sample_covariance + shrinkage * variances
+        whitened = coordinates.about(z.mean(axis=0), np.linalg.cholesky(covariance))
+        coordinates = _widened(whitened, draws.latent["dp_weights"][:, -1], draws.hyper[:, 0])
+        if coordinates is whitened:
+            return coordinates, coordinates.encode(draws[brief.draws - 1 :: brief.draws])
+
+
+def _chains(
+    coordinates: Coordinates, options: Options, effort: Effort, attempt: int, inits: Floats
+) -> engine.Chains:
+    title = {0: "Sampling", 9: "Pilot run"}.get(attempt, "Sampling with more care")
+    settings = replace(settings_for(options, effort, attempt, title), inits=inits, step_size=0.1)
+    target = target_for(coordinates, safe=attempt not in (0, 9))
+    if not all(np.isfinite(target.gradient(point)[0]) for point in inits):
+        target = target_for(coordinates)
+    return engine.sample(options.engine, target, settings)

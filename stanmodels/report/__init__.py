@@ -1,0 +1,1 @@
+"""What a reader sees: printed fits, figures, tables and the HTML report."""

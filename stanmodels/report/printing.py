@@ -1,0 +1,108 @@
+"""A fit as it prints in a terminal and in a notebook."""
+
+import textwrap
+from html import escape
+from itertools import groupby
+
+import numpy as np
+import pandas as pd
+
+from stanmodels.analysis.description import describe
+from stanmodels.analysis.summary import summarise
+from stanmodels.posterior import Posterior, Verdict
+
+WIDTH = 100
+
+
+def formatted(summary: pd.DataFrame) -> pd.DataFrame:
+    """The main columns as text, each row with the decimals that show its SD to two digits."""
+    shown = [c for c in summary.columns if c in ("mean", "sd") or c.endswith("%")]
+    rows = []
+    for _, row in summary.iterrows():
+        scale = row["sd"] if 0 < row["sd"] < np.inf else 1.0
+        decimals = int(max(1 - np.floor(np.log10(scale)), 0))
+        style = f".{decimals}f" if decimals <= 7 and scale < 1e9 else ".3e"
+        cells = [format(row[column], style) for column in shown]
+        rows.append([*cells, f"{row.p_positive:.3f}", f"{row.ess_bulk:.0f}", f"{row.r_hat:.3f}"])
+    return pd.DataFrame(rows, summary.index, [*shown, "P(>0)", "ess_bulk", "r_hat"])
+
+
+def as_text(posterior: Posterior) -> str:
+    about = describe(posterior)
+    lines = [*textwrap.wrap(about.warning, WIDTH), ""] if about.warning else []
+    lines.append(about.title)
+    for name, fact in about.facts.items():
+        lines += _wrapped(f"  {name:<9} ", fact)
+    lines += ["", "Priors"]
+    priors = prior_lines(about.priors)
+    width = min(max(len(names) for names, _ in priors), 32)
+    for names, prior in priors:
+        lines += _wrapped(f"  {names:<{width}}  ", prior)
+    lines += ["", _table(posterior).to_string(), ""]
+    for note in about.notes:
+        lines += _wrapped("Note: ", note)
+    if not about.warning:
+        lines.append(str(posterior.verdict))
+    return "\n".join(lines).rstrip()
+
+
+def as_html(posterior: Posterior) -> str:
+    about = describe(posterior)
+
+    def listing(pairs: list[tuple[str, str]]) -> str:
+        cell = '<td style="text-align:left">{}</td>'.format
+        rows = "".join(f"<tr>{cell(escape(a))}{cell(escape(b))}</tr>" for a, b in pairs)
+        return f"<table>{rows}</table>"
+
+    parts = [f'<p style="color:#c00"><b>{escape(about.warning)}</b></p>'] * bool(about.warning)
+    parts += [f"<p><b>{escape(about.title)}</b></p>", listing(list(about.facts.items()))]
+    parts += ["<p><b>Priors</b></p>", listing(prior_lines(about.priors))]
+    parts.append(_table(posterior).to_html(border=0))
+    parts += [f"<p>Note: {escape(note)}</p>" for note in about.notes]
+    parts += [f"<p>{escape(str(posterior.verdict))}</p>"] * (not about.warning)
+    return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
+
+
+def prior_lines(priors: pd.DataFrame) -> list[tuple[str, str]]:
+    """(names, prior) pairs, with a run of parameters under one prior on one line."""
+    described = [
+        (str(name), ", ".join(filter(None, [prior, on])) + " (default)" * default)
+        for name, prior, on, default in priors.itertuples()
+    ]
+    lines = []
+    for text, run in groupby(described, key=lambda pair: pair[1]):
+        names = [name for name, _ in run]
+        lines.append((f"{names[0]} to {names[-1]}" if len(names) > 2 else ", ".join(names), text))
+    return lines
+
+
+def _table(posterior: Posterior) -> pd.DataFrame:
+    names = list(posterior.rows)
+    table = formatted(summarise(posterior.table, names, imputations=len(posterior.each)))
+    design = posterior.model.design
+    if any(column in design.labels for column in design.predictors):
+        table["label"] = [design.label(name) if name in design.columns else "" for name in names]
+    return table
+
+
+def _wrapped(lead: str, text: str) -> list[str]:
+    hanging = " " * min(len(lead), 36)
+    return textwrap.wrap(text, WIDTH, initial_indent=lead, subsequent_indent=hanging)
+
+
+class UnconvergedFrame(pd.DataFrame):
+    """A table that prints its fit's warning first."""
+
+    def __repr__(self) -> str:
+        return f"{self.attrs['warning']}\n\n{super().__repr__()}"
+
+    def _repr_html_(self) -> str:
+        return f"<p><b>{escape(self.attrs['warning'])}</b></p>{self.to_html()}"
+
+
+def flagged(table: pd.DataFrame, verdict: Verdict) -> pd.DataFrame:
+    if verdict.converged:
+        return table
+    table = UnconvergedFrame(table)
+    table.attrs["warning"] = str(verdict)
+    return table
