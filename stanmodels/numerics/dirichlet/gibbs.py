@@ -1,6 +1,6 @@
 """One chain of the untruncated Polya-urn Gibbs sampler, for normal and probit outcomes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -191,7 +191,7 @@ def _scales(
 
 
 def _draw_measures(
-    labels: Ints, occupied: list[Floats], m: Floats, tau: Floats, rng: np.random.Generator
+    labels: Ints, occupied: Sequence[Floats], m: Floats, tau: Floats, rng: np.random.Generator
 ) -> tuple[Floats, Floats]:
     """G given each draw's partition and atoms, as padded weights and atoms."""
     measures = []
