@@ -1,14 +1,15 @@
 """From a grid of text cells to a table: finds the header, and reads the numbers."""
 
 import re
-from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from stanmodels.data.codebook import Codebook
-from stanmodels.data.levels import tidy
+from stanmodels.data.levels import show, tidy
 from stanmodels.errors import DataError
 
 _BLANKS = ("", "NA", "NaN", "nan", "<NA>", "#N/A", "#NV", "NULL", ".")
@@ -23,8 +24,19 @@ _NUMBER = {
 _EITHER_WAY = r"[-+]?[1-9]\d{0,2}[.,]\d{3}"
 
 
-def table(grid: pd.DataFrame, source: str, decimal: str | None, usual: str | None) -> pd.DataFrame:
-    """`decimal` is the user's decimal mark, and `usual` the one that the format implies."""
+@dataclass(frozen=True)
+class Hints:
+    """What the user says about the cells."""
+
+    decimal: str | None
+    verbatim: Collection[str]  # columns in which a word such as NA is an answer
+
+
+def table(
+    grid: pd.DataFrame, source: str, hints: Hints, usual: str | None, widths: Any = None
+) -> pd.DataFrame:
+    """`usual` is the format's decimal mark. `widths` counts each line's fields in a text file."""
+    decimal = hints.decimal
     cells = [_distinct(grid[position]) for position in grid.columns]
     filled = np.column_stack([np.asarray(words != "")[rows] for rows, words in cells])
     counts = filled.sum(axis=1)
@@ -33,9 +45,11 @@ def table(grid: pd.DataFrame, source: str, decimal: str | None, usual: str | Non
     header = _header_row(counts, filled)
     body = np.flatnonzero(counts[header + 1 :]) + header + 1
     body = _without_notes(body, counts, filled)
+    titles = [words[rows[header]] for rows, words in cells]
+    if widths is not None and _has_row_names(widths, filled, header, body, source):
+        titles = ["", *titles[:-1]]
     names, columns = [], []
-    for position, (rows, words) in enumerate(cells):
-        name = words[rows[header]]
+    for position, (name, (rows, words)) in enumerate(zip(titles, cells, strict=True)):
         if name or filled[body, position].any():
             names.append(name or f"Unnamed: {position}")
             codes, used = pd.factorize(rows[body])
@@ -43,19 +57,24 @@ def table(grid: pd.DataFrame, source: str, decimal: str | None, usual: str | Non
     _check_shape(names, columns, source)
     marks = [_marks(words) for _, words in columns]
     evidence = {next(iter(possible)) for possible in marks if len(possible) == 1}
-    mark = decimal or (evidence.pop() if len(evidence) == 1 else usual)
+    mark = decimal or (evidence.pop() if len(evidence) == 1 else None)
     data, doubts = {}, {}
     for position, (name, (codes, words)) in enumerate(zip(names, columns, strict=True)):
         possible = marks[position] & {decimal} if decimal else marks[position]
         unclear = words[words.str.fullmatch(_EITHER_WAY)] if len(possible) == 2 else words[:0]
-        if len(unclear) and (mark is None or (not decimal and usual == "." != mark)):
+        if not unclear.str.contains(",").any() and usual == "." and mark != ",":
+            unclear = unclear[:0]
+        if len(unclear) and mark is None:
             doubts[name] = (
                 f"In {source}, {unclear[0]!r} in column {name!r} may have a decimal mark or a "
                 "thousands separator. Read the file with decimal=',' or decimal='.'."
             )
             possible = set()
         own = next(iter(possible), None) if len(possible) < 2 else mark or "."
-        data[position] = _typed(words, own).take(codes).reset_index(drop=True)
+        cells_read = _typed(words, own)
+        if own is None and name in hints.verbatim:
+            cells_read = pd.Series(words).mask(words == "")
+        data[position] = cells_read.take(codes).reset_index(drop=True)
     frame = pd.DataFrame(data).set_axis(names, axis=1)
     return Codebook(doubts=doubts).attach(frame)
 
@@ -80,6 +99,29 @@ def _header_row(counts: Any, filled: Any) -> int:
     return int(wide[0])
 
 
+def _has_row_names(widths: Any, filled: Any, header: int, body: Any, source: str) -> bool:
+    """Whether R's write.table left the first column unnamed. Other ragged lines are refused."""
+    width = widths[header]
+    beyond = filled[body, width:].any(axis=1)
+    if beyond.any() and (widths[body] == width + 1).all() and filled[body, 0].all():
+        return True
+    short = widths[body] <= np.flatnonzero(filled[header])[-1]
+    if (ragged := body[beyond | short]).size:
+        raise DataError(
+            f"Line {ragged[0] + 1} of {source} has {widths[ragged[0]]} field(s), but the header "
+            f"has {width}. Look there for a lost value, or a separator that needs quotes."
+        )
+    return False
+
+
+def spelt(cell: object, decimal: str | None) -> str:
+    """A spreadsheet's cell as text. A number is spelt so that it can be read only one way."""
+    text = show(cell)
+    if isinstance(cell, float):
+        text = text.replace(".", decimal or ".") + "0" * bool(re.fullmatch(_EITHER_WAY, text))
+    return text
+
+
 def _without_notes(body: Any, counts: Any, filled: Any) -> Any:
     """Drops lines of one cell that follow the table after an empty row."""
     if not len(body) or counts.max() < 3:
@@ -95,12 +137,12 @@ def _check_shape(names: list[str], columns: list[tuple[Any, pd.Index]], source: 
     if len(numerals) > len(names) / 2 and not all(re.fullmatch(r"\d{4}", x) for x in numerals):
         raise DataError(f"{source} starts with numbers, not names. Add a row of column names.")
     codes, words = columns[0]
-    if len(codes) > 2 and words[codes[-1]].casefold() in ("total", "totals", "sum", "summe"):
-        if Counter(codes.tolist())[codes[-1]] == 1:
-            raise DataError(
-                f"The last row of {source} starts with {words[codes[-1]]!r}, so it looks like a "
-                "row of totals. Remove it."
-            )
+    totals = len(codes) > 2 and words[codes[-1]].casefold() in ("total", "totals", "sum", "summe")
+    if totals and (codes == codes[-1]).sum() == 1:
+        raise DataError(
+            f"The last row of {source} starts with {words[codes[-1]]!r}, so it looks like a row "
+            "of totals. Remove it."
+        )
 
 
 def _numerals(words: pd.Index) -> pd.Index:

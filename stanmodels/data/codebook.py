@@ -4,14 +4,22 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 
 class _Shared(dict[str, Any]):
     """pandas deep-copies attrs at every step, which is slow for a whole survey's labels."""
 
+    as_read: pd.DataFrame | None = None  # the labelled columns, as the file had them
+
     def __deepcopy__(self, memo: object) -> "_Shared":
-        return _Shared(self)
+        copied = _Shared(self)
+        copied.as_read = self.as_read
+        return copied
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return dict, (dict(self),)  # a pickled subset must not carry the other rows
 
 
 @dataclass(frozen=True)
@@ -42,6 +50,32 @@ class Codebook:
             if known := getattr(self, part.name):
                 frame.attrs[part.name] = _Shared(known)
         return frame
+
+
+def remember_codes(frame: pd.DataFrame) -> pd.DataFrame:
+    """Keeps the codes that the value labels were written for."""
+    labels = frame.attrs.get("value_labels")
+    if isinstance(labels, _Shared) and frame.index.is_unique and frame.columns.is_unique:
+        labels.as_read = pd.DataFrame({name: frame[name].array for name in labels}, frame.index)
+    return frame
+
+
+def was_recoded(frame: pd.DataFrame, name: str) -> bool:
+    """Whether most codes have changed since reading, as in `6 - x`, so that the labels are wrong."""
+    as_read = getattr(frame.attrs.get("value_labels"), "as_read", None)
+    if as_read is None or name not in as_read or frame.index.nlevels != as_read.index.nlevels:
+        return False
+    rows = as_read.index.get_indexer(frame.index)
+    renumbered = len(frame) < len(as_read) and np.array_equal(rows, np.arange(len(frame)))
+    if renumbered or (rows < 0).any():
+        return False
+    pairs = pd.DataFrame({"old": as_read[name].array[rows], "new": frame[name].array}).dropna()
+    changes = pairs.drop_duplicates().astype(object)
+    # Rows that were merely reordered give no single new code for each old one.
+    if not changes["old"].is_unique or len(pairs) < 3 * len(changes):
+        return False
+    reordered = pairs["old"].is_monotonic_increasing and pairs["new"].is_monotonic_decreasing
+    return not reordered and bool((changes["old"] != changes["new"]).mean() > 0.5)
 
 
 def _by_number(labels: Mapping[Any, str]) -> dict[Any, str]:

@@ -20,7 +20,7 @@ _NON_ANSWER = re.compile(
     r"|(can'?t|cannot) (choose|say)|(prefer|rather) not|declined to|item non-?response"
     r"|weiss (ich )?nicht|keine (angabe|antwort)|verweigert|trifft nicht zu \(filter\)"
     r"|ne sai[st] pas|sans réponse|no sabe|no contesta|não sabe|non sa|weet niet|vet (ej|ikke))\b"
-    r"|^[-\d.:) ]*(dk|na|n/a|dk/na|dk/ref|ns/nc|nsp|k\.a\.|refus|missing|skipped|no opinion)$"
+    r"|^[-\d.:) ]*(dk|na|n/a|dk/na|dk/ref|ns/nc|nsp|k\.a|refus|missing|skipped|no opinion)$"
 )
 _LONG_CODE = re.compile(r"9+[5-9]|6{2,}|7{2,}|8{2,}|9{2,}\.9+")
 
@@ -34,10 +34,8 @@ def suspects(column: Column, values: Any, use: Use, weights: Floats | None = Non
     if column.confirmed or values.dtype == bool:
         return []
     if column.is_categorical:
-        distinct = factorize(values)[1]
-        found = [value for value in distinct if is_non_answer(column.labels.get(value, value))]
         if use == "factor" or values.categories.dtype.kind not in "if":
-            return found
+            return [x for x in factorize(values)[1] if is_non_answer(column.labels.get(x, x))]
         values = np.asarray(values)
     labelled = [code for code, label in column.labels.items() if is_non_answer(label)]
     found = [code for code in labelled if (values == code).any()]
@@ -98,11 +96,12 @@ def _stand_apart(codes: Floats, rows: int, body: Floats, counts: Ints, use: Use)
     if use == "count" or gap < 2:
         return False
     if above:
-        if not (set(codes) <= {7, 8, 9} and dense and inner[-1] >= 1):
+        if not (set(codes) <= {7, 8, 9} and dense and inner[0] <= 1 <= inner[-1]):
             return False
         if use == "scale" and gap >= 3:
             return True
-        return codes[-1] > 7 and (stops_short or rows >= max(5, 2 * edge))
+        minority = rows < 0.4 * (rows + counts.sum())
+        return minority and codes[-1] > 7 and (stops_short or rows >= max(5, 2 * edge))
     if inner[0] < 0 or not all(_may_be_code(code) and code < 0 for code in codes):
         return False
     two_sided = codes[0] == -inner[-1] and (len(codes) == len(inner[inner > 0]))

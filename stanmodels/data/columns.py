@@ -24,6 +24,7 @@ class Column:
     labels: dict[Any, str] = field(default_factory=dict)
     confirmed: bool = False  # the user says that every value is real
     origin: str = "numbers"  # or "text", "categories", "dates"
+    discarded: list[Any] = field(default_factory=list)
 
     @property
     def is_categorical(self) -> bool:
@@ -40,6 +41,7 @@ class Column:
 
     def discard(self, values: list[Any]) -> None:
         """Treat these values as missing, and as no part of the scale."""
+        self.discarded += values
         self.labels = {code: label for code, label in self.labels.items() if code not in values}
         if self.is_categorical:
             present = [value for value in self.values.categories if value in values]

@@ -35,6 +35,7 @@ class Design:
     weight_kind: Literal["frequency", "survey"] | None
     labels: dict[str, str]
     value_labels: dict[str, dict[Any, str]]
+    missing_codes: dict[str, list[Any]]  # by predictor; new data may not hold them either
     candidates: tuple[str, ...]  # the columns that a dot in the formula stood for
     scale: Levels | None  # of an ordinal or binary outcome
     codings: dict[str, Coding]  # by variable
@@ -118,6 +119,8 @@ class Design:
             if name in doubts:
                 raise DataError(doubts[name])
             column = plain_column(name, frame[name])
+            if codes := self.missing_codes.get(name):
+                column.discard(column.matches(codes))
             if column.absent.any():
                 raise DataError(
                     f"{name!r} is missing in row {frame.index[column.absent.argmax()]} of the new "
@@ -156,10 +159,10 @@ class Design:
         outcome = self._parsed.outcome
         if self.scale:
             values = transformer.evaluate(matrix.operand(outcome))
-            y = self.scale.positions(values, outcome.name).astype(float)
+            y: Floats = self.scale.positions(values, outcome.name).astype(float)
         else:
             y = _numbers(transformer, outcome, index)
-        weights = np.ones(len(index))
+        weights: Floats = np.ones(len(index))
         if self.weights is not None:
             weights = transformer.number(ast.Name(self.weights))
             if self.weight_kind == "survey":

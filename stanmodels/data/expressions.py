@@ -16,7 +16,9 @@ def evaluate(expression: str, variables: Mapping[str, NDArray[Any]]) -> NDArray[
     """The expression's value for each draw: floats, or booleans for a comparison."""
     syntax.check_text(expression, "expression")
     arrays = {name: np.asarray(values) for name, values in dict(variables).items()}
-    tree = syntax.parse(expression, _bare_names(expression, arrays))
+    # A misspelt level, as in region[T.Wein], is read as a name so that it gets a suggestion.
+    levels = re.findall(r"(?<![\w.])[\w.]+(?:\(\w+\))?\[[^][`]+\]", expression)
+    tree = syntax.parse(expression, [*_bare_names(expression, arrays), *levels])
     result = np.asarray(syntax.Evaluator(arrays).evaluate(tree))
     if result.dtype != bool and np.isnan(result).any():
         raise FormulaError(f"{expression!r} is undefined for some draws.")

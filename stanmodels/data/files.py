@@ -1,14 +1,14 @@
 """Files and frames of any kind as a pandas DataFrame."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sized
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from stanmodels.data import cells, readers
-from stanmodels.data.codebook import Codebook
+from stanmodels.data.codebook import Codebook, remember_codes
 from stanmodels.data.columns import Missing, missing_codes, plain_column
 from stanmodels.errors import DataError, StanModelsError, suggestion
 
@@ -36,10 +36,14 @@ def read(
         nearby = os.listdir(file.parent) if os.access(file.parent, os.R_OK | os.X_OK) else []
         hint = suggestion(file.name, nearby)
         raise DataError(f"There is no file {str(file)!r}. {hint if hint.endswith('?') else ''}")
+    given = missing.items() if isinstance(missing, Mapping) else ()
+    hints = cells.Hints(
+        decimal, [x for x, codes in given if isinstance(codes, Sized) and not len(codes)]
+    )
     try:
         match file.suffix.lower():
             case ".xlsx" | ".xlsm" | ".xlsb" | ".xls" | ".ods":
-                frame = readers.spreadsheet(file, table, decimal)
+                frame = readers.spreadsheet(file, table, hints)
             case ".dta" | ".sav" | ".zsav":
                 frame = readers.labelled(file, encoding)
             case ".rds" | ".rda" | ".rdata":
@@ -47,7 +51,7 @@ def read(
             case ".parquet" | ".pq":
                 frame = pd.read_parquet(file)
             case _:
-                frame = readers.delimited(file, encoding, decimal)
+                frame = readers.delimited(file, encoding, hints)
     except StanModelsError:
         raise
     except Exception as error:  # each library has errors of its own for a damaged file
@@ -55,7 +59,7 @@ def read(
             f"Cannot read {file.name}: {error}. Check that the file is whole and that its "
             "extension matches its format, or give its encoding=."
         ) from error
-    return _without_codes(frame, missing)
+    return remember_codes(_without_codes(frame, missing))
 
 
 def _without_codes(frame: pd.DataFrame, missing: Missing) -> pd.DataFrame:
@@ -99,7 +103,7 @@ def as_frame(data: Any) -> pd.DataFrame:
                 data[name] = data[name].astype("str")
     if not isinstance(data, pd.DataFrame):
         raise DataError(
-            f"Data must be a pandas or polars DataFrame or a file's path, not {type(data).__name__}."
+            f"Data must be a pandas or polars DataFrame or a path, not {type(data).__name__}."
         )
     if data.columns.inferred_type != "string":
         data = data.set_axis([str(name) for name in data.columns], axis=1)

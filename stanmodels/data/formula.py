@@ -208,7 +208,8 @@ def _placeholders(tokens: list[str], others: list[str]) -> tuple[list[str], list
             skeleton += ["(", *" + ".join(each).split(), ")"]
         elif token == "{":
             end = _closing(tokens, start)
-            skeleton.append(placeholder(_variable(["I", "(", *tokens[start + 1 : end], ")"])))
+            inside = _variable(tokens[start + 1 : end])
+            skeleton.append(placeholder(inside))
         elif _is_name(token):
             if tokens[start + 1 : start + 2] == ["("]:
                 end = _closing(tokens, start + 1)

@@ -16,7 +16,7 @@ from stanmodels.errors import DataError, suggestion
 
 def show(value: object) -> str:
     """A value as text. Whole numbers have no decimals."""
-    if isinstance(value, float | np.floating) and value.is_integer() and abs(value) < 1e16:
+    if isinstance(value, float | np.floating) and value.is_integer() and abs(float(value)) < 1e16:
         return str(int(value))
     return str(value)
 
@@ -26,8 +26,9 @@ def tidy(text: str) -> str:
 
 
 def folded(value: object) -> str:
-    """What is left of a value without its case, spacing and style of apostrophe."""
-    return tidy(show(value)).casefold().replace("\u2019", "'")
+    """What is left of a value without its case, spacing, full stop and style of letter."""
+    text = unicodedata.normalize("NFKC", tidy(show(value))).casefold().replace("\u2019", "'")
+    return text.removesuffix(".") or text
 
 
 def listing(items: Iterable[object], most: int = 8) -> str:

@@ -26,3 +26,11 @@ def check_matrix(rows: int, columns: int, cause: str) -> None:
             f"is {CELLS:,} cells. The largest part is {cause}. Use fewer terms or rows, or "
             "(1 | group) for a factor with many levels."
         )
+
+
+def check_table(lines: int, fields: int, source: str) -> None:
+    if lines * fields > CELLS:
+        raise LimitError(
+            f"{source} has {lines:,} lines of up to {fields:,} fields, and the limit for a text "
+            f"file is {CELLS:,} cells. Save the columns that you need, or use Parquet."
+        )

@@ -15,6 +15,7 @@ from stanmodels.data.formula import Variable
 from stanmodels.data.levels import Levels
 from stanmodels.data.syntax import called
 from stanmodels.data.transforms import FACTORS
+from stanmodels.errors import LimitError
 
 # A block of columns is a product of variables. True marks a factor without its reference level.
 Block = tuple[tuple[str, bool], ...]
@@ -111,7 +112,13 @@ def build(
     """`values` holds each variable's numbers, or its positions among a factor's levels."""
     columns = list(layout(blocks, codings))
     limits.check_matrix(rows, len(columns), "the number of rows")
-    X = np.ones((rows, len(columns)), order="F")
+    try:
+        X = np.ones((rows, len(columns)), order="F")
+    except MemoryError:
+        raise LimitError(
+            f"A design matrix of {rows:,} rows and {len(columns):,} columns does not fit in "
+            "memory. Use fewer terms or rows."
+        ) from None
     with np.errstate(over="ignore", invalid="ignore"):
         for column, parts in zip(X.T, columns, strict=True):
             for name, part, _ in parts:

@@ -12,13 +12,13 @@ from stanmodels.data.columns import Column
 from stanmodels.data.levels import Levels, factorize, folded, listing, show
 from stanmodels.errors import DataError, LimitError, suggestion
 
-_YES_NO = (("no", "yes"), ("false", "true"), ("n", "y"), ("f", "t"))
-
 
 def ordered_levels(column: Column, order: Sequence[Any]) -> Levels:
     """The scale that `order=` lists. Non-answers that it leaves out become missing."""
-    if isinstance(order, set | dict) or not pd.api.types.is_list_like(order):
+    if isinstance(order, set | frozenset | dict) or not pd.api.types.is_list_like(order):
         raise DataError("order= takes a list of the outcome's values, lowest first.")
+    order = list(order)
+    _check_size(column.name, len(order))
     present = column.values[~column.absent]
     seen = factorize(present)[1]
     known = Levels.of(dict.fromkeys([*seen, *column.labels]), column.labels)
@@ -58,6 +58,7 @@ def ordinal_levels(column: Column, values: Any, notices: list[str]) -> Levels:
     seen = factorize(values)[1]
     if column.is_categorical and values.ordered:
         declared = values.categories.tolist()
+        _check_size(name, len(declared))
         return Levels.of([x for x in declared if x in seen or not codes.is_non_answer(x)], {})
     if isinstance(seen[0], str):
         raise DataError(
@@ -80,7 +81,7 @@ def ordinal_levels(column: Column, values: Any, notices: list[str]) -> Levels:
         if gaps:
             notices.append(
                 f"The scale of {name} has a gap between {', and between '.join(gaps)}: its codes "
-                f"are {listing(scale, 20)}. To keep a category that nobody chose, list it in order=."
+                f"are {listing(scale, 20)}. To keep an empty category, list it in order=."
             )
     return Levels.of(scale, column.labels)
 
@@ -100,18 +101,23 @@ def binary_levels(column: Column, values: Any) -> Levels:
             f"{listing(column.labels.get(x, x) for x in seen)}. Recode it, list the others in "
             "missing=, or use an ordinal or binomial family."
         )
-    if column.origin == "text" and tuple(map(folded, seen[::-1])) in _YES_NO:
+    # "Yes, No" is a usual order of codes and categories, but Yes is the success.
+    if seen != [0, 1] and [folded(column.labels.get(x, x)) for x in seen] == ["yes", "no"]:
         seen.reverse()
     return Levels.of(seen, column.labels)
 
 
-def check_scale(name: str, levels: Levels, y: Floats, binary: bool, notices: list[str]) -> None:
-    size = len(levels.names)
+def _check_size(name: str, size: int) -> None:
     if size > limits.CATEGORIES:
         raise LimitError(
             f"{name!r} has {size:,} categories, and the limit is {limits.CATEGORIES}. "
             "Merge some, or use family='normal'."
         )
+
+
+def check_scale(name: str, levels: Levels, y: Floats, binary: bool, notices: list[str]) -> None:
+    size = len(levels.names)
+    _check_size(name, size)
     counts = np.bincount(y.astype(np.int64), minlength=size)
     if np.count_nonzero(counts) < 2:
         raise DataError(

@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -55,10 +56,14 @@ def learn_codings(
         column = columns[node.id] if isinstance(node, ast.Name) else None
         explicit = matrix.factor_call(variable) is not None
         if column and (explicit or column.is_categorical or _is_labelled_factor(column, notices)):
-            if column.labels and not column.is_categorical:
-                codes.refuse_suspects(
-                    column, codes.suspects(column, column.values, "factor"), False
+            found = codes.suspects(column, column.values, "factor")
+            if found and column.is_categorical:
+                notices.append(
+                    f"{column.name} has {listing(found)} among its levels. To drop those rows, "
+                    "list the answers in missing=."
                 )
+            else:
+                codes.refuse_suspects(column, found, is_scale=False)
             codings[name] = _factor(variable, column.values, column.labels)
             continue
         for source in variable.columns:
@@ -85,8 +90,15 @@ def learn_codings(
 
 
 def check_number(column: Column, use: codes.Use, weights: Any) -> None:
-    if not column.is_categorical:
-        codes.refuse_suspects(column, codes.suspects(column, column.values, use, weights), False)
+    """Stops codes for missing answers from entering as numbers, also when spelt as text."""
+    values = column.values
+    if column.is_categorical:
+        numbers = pd.to_numeric(values.categories, errors="coerce").to_numpy(dtype=float)
+        values = numbers[values.codes]
+        if np.isnan(values).any():
+            return
+        column = replace(column, values=values)
+    codes.refuse_suspects(column, codes.suspects(column, values, use, weights), is_scale=False)
 
 
 def _is_labelled_factor(column: Column, notices: list[str]) -> bool:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from stanmodels.arrays import Floats, Ints
 from stanmodels.data import codes, matrix, outcomes, predictors, support
-from stanmodels.data.codebook import Codebook
+from stanmodels.data.codebook import Codebook, was_recoded
 from stanmodels.data.columns import (
     Column,
     Missing,
@@ -78,6 +78,8 @@ def prepare(
         repeats = values[frequency_weights].astype(float)
         advice = "For sampling weights, use survey_weights=."
         outcomes.check_counts(frequency_weights, repeats, index, advice)
+    for name in counters:
+        predictors.check_number(columns[name], "factor", None)
     transformer = Transformer(values, value_labels, {}, repeats)
     response = response or _computed_response(parsed, columns, transformer, index)
     if kind in ("ordinal", "binary"):
@@ -99,6 +101,7 @@ def prepare(
         weight_kind=None if weights is None else "survey" if survey_weights else "frequency",
         labels=book.variable_labels | _display_labels(labels, frame, used),
         value_labels=value_labels,
+        missing_codes={name: _missing_codes(columns[name]) for name in parsed.predictors},
         candidates=tuple(x for x in frame.columns if x not in counters) if parsed.dotted else (),
         scale=scale,
         codings=codings,
@@ -154,12 +157,23 @@ def _clean_columns(
             raise DataError(book.doubts[name])
         column = columns[name] = plain_column(name, frame[name])
         column.labels = book.value_labels.get(name, {})
+        if column.labels and was_recoded(frame, name):
+            column.labels = {}
+            notices.append(
+                f"{name} was recoded after it was read, so its value labels are not used. "
+                f"If it is a nominal predictor, write C({name})."
+            )
         column.confirmed = name in book.confirmed or declared.get(name) == []
         if declared.get(name):
             column.discard(column.matches(declared[name]))
         if notice := column.merge_spellings():
             notices.append(notice)
     return columns
+
+
+def _missing_codes(column: Column) -> list[Any]:
+    labelled = [code for code, label in column.labels.items() if codes.is_non_answer(label)]
+    return column.discarded + ([] if column.confirmed or column.is_categorical else labelled)
 
 
 def _settle_response(column: Column, kind: OutcomeKind, order: Any, index: pd.Index) -> None:

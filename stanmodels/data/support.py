@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import product
 from math import prod
+from typing import Any
 
 import numpy as np
 
@@ -60,10 +61,10 @@ def check_rank(X: Floats, names: Sequence[str], intercept: bool) -> None:
     if np.linalg.eigvalsh(gram / np.outer(norms, norms))[0] > 1e-9:
         return
     # The Gram matrix has lost half the digits: a QR decomposition settles close cases.
-    R = np.empty((0, len(names)))
+    R: Any = np.empty((0, len(names)))
     for chunk in chunks():
         R = np.linalg.qr(np.vstack([R, chunk / norms]), mode="r")
-    for j in np.flatnonzero(np.abs(np.diag(R)) < _TOLERANCE)[:1]:
+    for j in np.flatnonzero(np.abs(np.diag(R)) < _TOLERANCE)[:1].tolist():
         shares = np.abs(np.linalg.solve(R[:j, :j], R[:j, j]))
         others = [names[i] for i in np.flatnonzero(shares > 1e-6 * shares.max())]
         raise DataError(
