@@ -61,7 +61,7 @@ def remember_codes(frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def was_recoded(frame: pd.DataFrame, name: str) -> bool:
-    """Whether most codes have changed since reading, as in `6 - x`, so that the labels are wrong."""
+    """Whether most codes have changed since reading, as in `6 - x`, making the labels wrong."""
     as_read = getattr(frame.attrs.get("value_labels"), "as_read", None)
     if as_read is None or name not in as_read or frame.index.nlevels != as_read.index.nlevels:
         return False

@@ -179,7 +179,7 @@ class Design:
     ) -> Rows:
         transformer = Transformer(columns, self.value_labels, self.learned)
         size = len(index)
-        values = {}
+        values: dict[str, Any] = {}
         for name, variable in self._parsed.variables.items():
             levels = self.codings[name].levels
             if levels:

@@ -66,7 +66,7 @@ def check_rank(X: Floats, names: Sequence[str], intercept: bool) -> None:
         R = np.linalg.qr(np.vstack([R, chunk / norms]), mode="r")
     for j in np.flatnonzero(np.abs(np.diag(R)) < _TOLERANCE)[:1].tolist():
         shares = np.abs(np.linalg.solve(R[:j, :j], R[:j, j]))
-        others = [names[i] for i in np.flatnonzero(shares > 1e-6 * shares.max())]
+        others = [names[i] for i in np.flatnonzero(shares > 1e-6 * shares.max()).tolist()]
         raise DataError(
             f"{names[j]!r} is collinear with {listing(others, 12)}: it can be computed from "
             f"{'them' if others[1:] else 'it'}{' and a constant' if intercept else ''}. Remove "

@@ -70,7 +70,8 @@ def options(node: ast.Call) -> dict[str, Any]:
     known = _OPTIONS[called(node)]
     given = dict(zip(known, node.args[1:], strict=False))
     given |= {keyword.arg or "": keyword.value for keyword in node.keywords}
-    if len(given) != len(node.args) - 1 + len(node.keywords) or not set(given) <= set(known):
+    count = len(node.args) - 1 + len(node.keywords)
+    if not node.args or len(given) != count or not set(given) <= set(known):
         takes = f", then {', '.join(known)}" if known else " and nothing else"
         raise FormulaError(f"Cannot read {spell(node)}: {called(node)} takes a column{takes}.")
     return {name: _constant(value, node) for name, value in given.items()}

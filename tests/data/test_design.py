@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from stanmodels.data import Design, prepare
+from stanmodels.data import Design, prepare, transforms
 from stanmodels.errors import DataError, FormulaError, LimitError, StanModelsError, StorageError
 
 LEARNING = (
@@ -209,6 +209,7 @@ def test_labels(survey):
         ("sex * C(sex == 'f')", "no row has sex = f"),
         ("log(leftright)", "infinite"),
         ("trust", "both sides"),
+        ("C(ref=1, ref=2)", "takes a column"),
         ("I(age.rank())", "may not call"),
         ("I(len(age))", "may not call"),
         ("I((age).real)", "Cannot read"),
@@ -265,7 +266,7 @@ for right_side in ("C(a)", "C(a) * C(b)", "C(i)", "C(c)"):
 
 
 ARGUMENTS = st.sampled_from(["x", "g", "k", "1", "0", "2", "'a'", "df=4", "[1, 2]", "True", "-1"])
-FUNCTIONS = st.sampled_from(["I", "C", "log", "poly", "bs", "ns", "scale", "mean", "ifelse", "offset", "dp", "c", "minimum"])
+FUNCTIONS = st.sampled_from([*transforms.FUNCTIONS[:18], "ifelse", "minimum", "offset", "dp", "c"])
 SIGNS = st.sampled_from([*"+-*/:^|&<,~", "==", " in ", "%in%"])
 TERMS = st.recursive(
     ARGUMENTS | st.text("xg1.`'(){}[]\\ \n\0é²", max_size=3),

@@ -89,7 +89,7 @@ def test_titles_and_notes(survey, tmp_path, above, below):
 def test_other_formats(survey, tmp_path):
     survey.to_excel(tmp_path / "a.xlsx", index=False, startrow=2, startcol=1)
     survey.to_parquet(tmp_path / "a.parquet")
-    for_r = survey.drop(columns="sex").astype({"region": "string"})
+    for_r = survey.drop(columns="sex").astype({"region": "string[python]"})
     rdata.write_rds(tmp_path / "a.rds", for_r)
     rdata.write_rda(tmp_path / "a.RData", {"wave": for_r})
     for path in tmp_path.iterdir():
