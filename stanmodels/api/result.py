@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
 from functools import cached_property
 from os import PathLike
@@ -24,12 +24,10 @@ if TYPE_CHECKING:
     import xarray as xr
     from matplotlib.figure import Figure
 
-    from stanmodels.analysis.checks import PredictiveCheck
-    from stanmodels.analysis.clusters import Clusters
     from stanmodels.analysis.evidence.comparison import BayesFactor
     from stanmodels.analysis.loo import Loo
     from stanmodels.analysis.sensitivity import Sensitivity
-    from stanmodels.api.quantity import Quantity
+    from stanmodels.api.quantity import Clusters, PredictiveCheck, Quantity
     from stanmodels.numerics.evidence import Evidence
 
 
@@ -139,6 +137,162 @@ class Fit:
 
         options = replace(self._posterior.options, method="nuts", engine="embedded")
         return Fit(sample_posterior(self._posterior.model.without_likelihood(), options))
+
+    def predict(
+        self,
+        newdata: Any = None,
+        *,
+        groups: str = "known",
+        seed: int | None = None,
+        draws: int | None = None,
+    ) -> pd.DataFrame:
+        """Posterior means of each row's expected outcome; ordinal: of each category's probability.
+
+        groups: "known" uses each row's group; "new" also draws an effect for each unseen group,
+            fixed by `seed`; "average" averages over the effects and needs no group columns.
+        draws: use only about this many, evenly spaced.
+        """
+        from stanmodels.analysis.prediction import predict
+
+        table = predict(self._posterior, newdata, groups, seed, draws)
+        return printing.flagged(table, self._posterior.verdict)
+
+    def simulate(
+        self,
+        newdata: Any = None,
+        *,
+        groups: str = "known",
+        seed: int | None = None,
+        draws: int | None = None,
+    ) -> np.ndarray:
+        """Outcomes as (draws, rows), coded as in the data. `seed` is the fit's unless given."""
+        from stanmodels.analysis.prediction import as_coded, simulate
+
+        outcomes = simulate(self._posterior, newdata, groups, seed, draws)
+        return as_coded(self._posterior.model, outcomes)
+
+    def forecast(
+        self,
+        newdata: Any,
+        *,
+        groups: str = "known",
+        seed: int | None = None,
+        draws: int | None = None,
+    ) -> Quantity:
+        """Simulated outcomes of new cases, to summarise, add up and ask probabilities of."""
+        from stanmodels.analysis.quantities import forecast
+        from stanmodels.api.quantity import Quantity
+
+        return Quantity(forecast(self._posterior, newdata, groups, seed, draws))
+
+    def expected(
+        self,
+        at: Mapping[str, Any] | None = None,
+        over: Any = "observed",
+        *,
+        groups: str | None = None,
+        seed: int | None = None,
+        draws: int | None = None,
+    ) -> Quantity:
+        """The expected outcome, or each category's probability.
+
+        at: maps columns to a value or a list of values; lists are crossed.
+        over: average over the "observed" cases or a DataFrame's, or take the "typical" case.
+        groups: as in `predict`; by default "known", and "average" for the typical case.
+        """
+        from stanmodels.analysis import quantities
+        from stanmodels.api.quantity import Quantity
+
+        request = quantities.Request(at, over, groups, seed, draws)
+        return Quantity(quantities.expected(self._posterior, request))
+
+    def first_difference(
+        self,
+        variable: str,
+        low: Any,
+        high: Any,
+        at: Mapping[str, Any] | None = None,
+        over: Any = "observed",
+        *,
+        groups: str | None = None,
+        seed: int | None = None,
+        draws: int | None = None,
+    ) -> Quantity:
+        """`expected` with the column `variable` at `high`, less that with it at `low`."""
+        from stanmodels.analysis import quantities
+        from stanmodels.api.quantity import Quantity
+
+        request = quantities.Request(at, over, groups, seed, draws)
+        return Quantity(quantities.first_difference(self._posterior, variable, low, high, request))
+
+    def marginal_effect(
+        self,
+        variable: str,
+        at: Mapping[str, Any] | None = None,
+        over: Any = "observed",
+        *,
+        groups: str | None = None,
+        seed: int | None = None,
+        draws: int | None = None,
+    ) -> Quantity:
+        """The average slope of `expected`; for a factor, each level against the reference."""
+        from stanmodels.analysis import quantities
+        from stanmodels.api.quantity import Quantity
+
+        request = quantities.Request(at, over, groups, seed, draws)
+        return Quantity(quantities.marginal_effect(self._posterior, variable, request))
+
+    def check(
+        self,
+        prior: bool = False,
+        *,
+        groups: str = "known",
+        seed: int | None = None,
+        draws: int | None = 1000,
+    ) -> PredictiveCheck:
+        """The data against data simulated from the posterior, or from the prior alone.
+
+        groups: "known" keeps each group's effect, and "new" draws it afresh.
+        """
+        from stanmodels.analysis.checks import predictive_check
+        from stanmodels.api.quantity import PredictiveCheck
+
+        posterior = self.sample_prior()._posterior if prior else self._posterior
+        return PredictiveCheck(**vars(predictive_check(posterior, groups, draws, seed)))
+
+    def effects(
+        self,
+        grouping: str | None = None,
+        quantiles: Sequence[float] | None = None,
+        probability: float = 0.95,
+    ) -> pd.DataFrame:
+        """A summary row for each group's effect, by its label; with dp(), for each row's."""
+        from stanmodels.analysis.group_effects import effect_summary
+
+        table = effect_summary(self._posterior, grouping, quantiles, probability)
+        return printing.flagged(table, self._posterior.verdict)
+
+    def effect_draws(self, grouping: str | None = None) -> pd.DataFrame:
+        """Indexed by (chain, draw), with a column for each row of `effects`."""
+        from stanmodels.analysis.group_effects import effect_draws
+
+        return effect_draws(self._posterior, grouping)
+
+    def clusters(self) -> Clusters:
+        """A Dirichlet process's clusters: their number, who shares one, a new unit's effect."""
+        from stanmodels.api.quantity import Clusters
+
+        return Clusters(self._posterior)
+
+    def plot(self, kind: str = "coefficients", *arguments: Any, **options: Any) -> Figure:
+        """A matplotlib Figure.
+
+        kind: "coefficients", "trace", "autocorrelation" or "prior_posterior", which take
+            `parameters`; "latent"; "effects", which takes `grouping`; or "clusters".
+        """
+        from stanmodels.report import figures
+
+        return figures.plot(self._posterior, kind, *arguments, **options)
 
     def marginal_likelihood(
         self, method: str = "bridge", *, target_se: float | None = None, seed: int | None = None

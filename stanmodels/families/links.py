@@ -18,10 +18,16 @@ def normal_nodes(largest_sd: float) -> tuple[Floats, Floats]:
     return nodes, weights / weights.sum()
 
 
+def logistic(x: Floats) -> Floats:
+    # Several times faster than scipy's expit, since NumPy's exp is vectorised.
+    with np.errstate(over="ignore"):
+        return 1 / (1 + np.exp(-x))
+
+
 def _logistic_average(eta: Floats, sd: Floats) -> Floats:
-    total = np.zeros(np.broadcast_shapes(eta.shape, sd.shape))
+    total = 0 * (eta + sd)
     for node, weight in zip(*normal_nodes(float(sd.max())), strict=True):
-        total += weight * special.expit(eta + sd * node)
+        total += weight * logistic(eta + sd * node)
     return total
 
 
@@ -42,7 +48,7 @@ class Link:
 
 IDENTITY = Link("identity", np.asarray, np.asarray, lambda eta, sd: eta)
 LOG = Link("log", np.log, np.exp, lambda eta, sd: np.exp(eta + sd**2 / 2))
-LOGIT = Link("logit", special.logit, special.expit, _logistic_average, 2.5, np.pi**2 / 3)
+LOGIT = Link("logit", special.logit, logistic, _logistic_average, 2.5, np.pi**2 / 3)
 PROBIT = Link(
     "probit",
     special.ndtri,

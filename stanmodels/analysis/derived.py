@@ -1,0 +1,124 @@
+"""Labelled draws of something computed from a fit."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from stanmodels.arrays import Floats
+from stanmodels.data import expressions
+from stanmodels.data.levels import show
+from stanmodels.errors import FormulaError, ModelError, suggestion
+from stanmodels.posterior import Posterior
+
+
+@dataclass(frozen=True, eq=False)
+class Derived:
+    posterior: Posterior
+    values: Floats  # (draws, rows), with the chains one after another
+    index: pd.Index
+    measure: str  # a row's name in a statement: "probability", "mean", "difference", ...
+    title: str
+    notes: tuple[str, ...] = ()
+
+    @property
+    def by_chain(self) -> Floats:
+        return self.posterior.by_chain(self.values)
+
+    @property
+    def keys(self) -> list[tuple[str, ...]]:
+        """Each row's labels as text."""
+        return [tuple(map(show, x if isinstance(x, tuple) else (x,))) for x in self.index]
+
+    def probability(self, expression: str) -> float | pd.Series:
+        """`measure` or `value` stands for each row in turn, and `measure[label]` for one row."""
+        if _names_nothing(expression):
+            raise FormulaError(
+                f"{expression!r} names no row. Write {self.measure} for each row in turn, or "
+                f"{self.measure}[{', '.join(self.keys[0])}] for one."
+            )
+        named: dict[str, Floats] = {}
+        if self.index.is_unique:
+            for key, column in zip(self.keys, self.values.T, strict=True):
+                label = ", ".join(key)
+                named |= dict.fromkeys([f"{self.measure}[{label}]", f"value[{label}]"], column)
+                if len(key) == 1 and label:
+                    named[label] = column
+        generic = [self.measure, "value"]
+        if self.measure == "outcome":
+            generic.append(self.posterior.model.design.outcome.name)
+        bare = "|".join(map(re.escape, generic))
+        if not re.search(rf"(?<!\w)({bare})(?!\w|\s*\[)", re.sub(r"\[.*?\]", "[]", expression)):
+            return expressions.probability(expression, named)
+        named = {name: column for name, column in named.items() if _within(name, expression)}
+        each = [
+            expressions.probability(expression, named | dict.fromkeys(generic, column))
+            for column in self.values.T
+        ]
+        return each[0] if len(each) == 1 else pd.Series(each, self.index, name=expression)
+
+    def select(self, label: Any) -> "Derived":
+        """The rows under a label of the first level, or under a tuple of labels."""
+        wanted = tuple(map(show, label if isinstance(label, tuple) else (label,)))
+        keys = [key[: len(wanted)] for key in self.keys]
+        rows = [i for i, key in enumerate(keys) if key == wanted]
+        if not rows:
+            hint = suggestion(", ".join(wanted), map(", ".join, keys))
+            raise ModelError(f"There is no row {label!r}. {hint}")
+        index = self.index[rows]
+        if len(wanted) < index.nlevels:
+            index = index.droplevel(list(range(len(wanted))))
+        title = f"{self.title} [{', '.join(wanted)}]"
+        return replace(self, values=self.values[:, rows], index=index, title=title)
+
+    def total(self) -> "Derived":
+        values = self.values.sum(axis=1, keepdims=True)
+        title = f"Sum of ({self.title})"
+        return Derived(self.posterior, values, pd.Index(["total"]), "total", title, self.notes)
+
+    def combine(self, operation: Callable[..., Any], sign: str, other: Any) -> "Derived":
+        """Draw by draw, with a number or with the same fit's draws of something else."""
+        measure = "difference" if sign == "-" else "value"
+        index, notes = self.index, self.notes
+        if isinstance(other, Derived):
+            if other.posterior is not self.posterior or len(other.values) != len(self.values):
+                raise ModelError(
+                    "These quantities come from different fits or different draws=, so their "
+                    "draws do not pair up. Compute both from one fit, with an interaction if they "
+                    "are for different cases."
+                )
+            if len(index) == 1:
+                index = other.index if len(other.index) > 1 else pd.Index([measure])
+            elif len(other.index) > 1 and self.keys != other.keys:
+                raise ModelError(
+                    "These quantities have different rows. Pick one from each, as in q[label]."
+                )
+            notes = tuple(dict.fromkeys(notes + other.notes))
+            right, name = other.values, f"({other.title})"
+        elif isinstance(other, Real):
+            right, name = np.array(other), show(other)
+            index = pd.Index([measure]) if list(index) == [self.measure] else index
+        else:
+            raise ModelError(f"A quantity combines with a number or a quantity, not {other!r}.")
+        values = np.asarray(operation(self.values, right), dtype=float)
+        title = f"({self.title}) {sign} {name}"
+        return Derived(self.posterior, values, index, measure, title, notes)
+
+
+def _names_nothing(expression: str) -> bool:
+    """A row labelled 7 must not turn "7 > 0.5" into a certainty."""
+    if not isinstance(expression, str):
+        raise FormulaError(f"Give a statement such as 'value > 0', not {expression!r}.")
+    try:
+        expressions.evaluate(expression, {})
+    except FormulaError:
+        return False
+    return True
+
+
+def _within(name: str, expression: str) -> bool:
+    return "".join(name.split()) in "".join(expression.split())

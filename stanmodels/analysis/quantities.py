@@ -1,0 +1,239 @@
+"""Quantities of interest. Each changes the data's columns and encodes them again, so that
+interactions and transforms follow."""
+
+import ast
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from stanmodels.analysis import cases, prediction, scenarios
+from stanmodels.analysis.derived import Derived
+from stanmodels.analysis.scenarios import Scenarios, value_label, with_columns
+from stanmodels.arrays import Floats
+from stanmodels.data.columns import require_columns
+from stanmodels.data.files import as_frame
+from stanmodels.data.formula import parse_formula
+from stanmodels.data.matrix import operand
+from stanmodels.data.types import Rows
+from stanmodels.errors import DataError, ModelError
+from stanmodels.model import Model
+from stanmodels.parameters import Parameters
+from stanmodels.posterior import Posterior
+
+
+@dataclass(frozen=True)
+class Request:
+    """What every quantity is asked with."""
+
+    at: Mapping[str, Any] | None = None
+    over: Any = "observed"
+    groups: str | None = None
+    seed: int | None = None
+    draws: int | None = None
+
+
+@dataclass(frozen=True)
+class _Scene:
+    """One data set's cases under one setting of `at`."""
+
+    model: Model
+    given: Parameters
+    frame: pd.DataFrame
+    weights: Floats
+    groups: str
+    seed: int
+
+    def rows(self, changes: Mapping[str, Any]) -> Rows:
+        return cases.encode(self.model, with_columns(self.frame, changes), self.groups)
+
+    def total(self, rows: Rows, weights: Floats) -> Floats:
+        averaged = cases.is_averaged(self.model, self.groups)
+        return prediction.weighted_sum(self.model, self.given, rows, weights, averaged, self.seed)
+
+    def mean(self, changes: Mapping[str, Any]) -> Floats:
+        return self.total(self.rows(changes), self.weights)
+
+
+def expected(posterior: Posterior, request: Request) -> Derived:
+    """The expected outcome, or each category's probability."""
+    model = posterior.model
+    title = subject(model)
+    title = title[0].upper() + title[1:]
+    return _compute(posterior, request, lambda s: s.mean({}), prediction.measure(model), title)
+
+
+def first_difference(
+    posterior: Posterior, variable: str, low: Any, high: Any, request: Request
+) -> Derived:
+    """The expected outcome with `variable` at `high`, less that with it at `low`."""
+    model = posterior.model
+    scenarios.check_variable(model, variable)
+    low, high = (scenarios.checked_value(variable, value) for value in (low, high))
+    _refuse_set(model, variable, request)
+
+    def change(scene: _Scene) -> Floats:
+        return scene.mean({variable: high}) - scene.mean({variable: low})
+
+    title = (
+        f"Change in {subject(model)} as {model.design.label(variable)} goes from "
+        f"{value_label(model, variable, low)} to {value_label(model, variable, high)}"
+    )
+    return _compute(posterior, request, change, "difference", title, variable)
+
+
+def marginal_effect(posterior: Posterior, variable: str, request: Request) -> Derived:
+    """The average slope; for a factor or a 0/1 column, each level against the reference."""
+    model = posterior.model
+    scenarios.check_variable(model, variable)
+    if variable not in model.design.predictors:
+        raise ModelError(f"{variable!r} names groups. Compare two with first_difference().")
+    title = f"Marginal effect of {model.design.label(variable)} on {subject(model)}"
+    if variable in model.design.levels:
+        _refuse_set(model, variable, request)
+        levels = model.design.column_levels[variable]
+        reference = _reference(model, variable)
+        others = [i for i in range(len(levels.names)) if i != reference]
+
+        def contrasts(scene: _Scene) -> Floats:
+            base = scene.mean({variable: levels.values[reference]})
+            return np.hstack([scene.mean({variable: levels.values[i]}) - base for i in others])
+
+        names = [f"{levels.names[i]} vs {levels.names[reference]}" for i in others]
+        return _compute(posterior, request, contrasts, "effect", title, variable, names)
+    seen = scenarios.population(model, request.over if model.rows is None else "observed")[0]
+    values = scenarios.numbers(seen[variable]) if variable in seen else np.zeros(1)
+    if np.array_equal(np.unique(values), [0, 1]):
+        _refuse_set(model, variable, request)
+
+        def switch(scene: _Scene) -> Floats:
+            return scene.mean({variable: 1}) - scene.mean({variable: 0})
+
+        return _compute(posterior, request, switch, "effect", f"{title}, from 0 to 1", variable)
+    spread = float(np.nan_to_num(values).std()) or 1.0
+    return _compute(
+        posterior, request, lambda s: _slope(s, variable, spread), "effect", f"{title}, per unit"
+    )
+
+
+def forecast(
+    posterior: Posterior, newdata: Any, groups: str, seed: int | None, draws: int | None
+) -> Derived:
+    """Simulated outcomes, a row for each case. A binary outcome is 1 for the modelled value."""
+    model = posterior.model
+    if model.family.kind == "ordinal":
+        raise ModelError(
+            "An ordinal outcome is no number to forecast. Use predict() or expected() for each "
+            "category's probability, or simulate() for outcomes."
+        )
+    frame = as_frame(newdata)
+    values = prediction.simulate(posterior, frame, groups, seed, draws).astype(float, copy=False)
+    outcome = model.design.outcome
+    title = f"Forecast of {model.design.label(outcome.name)}"
+    notes = [f"1 stands for {label}." for label in outcome.categories[1:]]
+    notes.append("Simulated outcomes: they vary by chance as well as with the parameters.")
+    return Derived(posterior, values, frame.index, "outcome", title, tuple(notes))
+
+
+def subject(model: Model) -> str:
+    """The expected outcome in words."""
+    outcome = model.design.outcome
+    name = model.design.label(outcome.name)
+    if outcome.kind == "binary":
+        return f"P({name} = {outcome.categories[1]})"
+    if outcome.kind == "successes":
+        return f"probability of {name} per trial"
+    return f"P({name})" if outcome.kind == "ordinal" else f"expected {name}"
+
+
+def _compute(
+    posterior: Posterior,
+    request: Request,
+    compute: Callable[[_Scene], Floats],
+    measure: str,
+    title: str,
+    moved: str = "",
+    contrasts: list[str] | None = None,
+) -> Derived:
+    model, over = posterior.model, request.over
+    at = Scenarios.of(model, request.at)
+    groups = scenarios.group_treatment(model, over, request.groups, [*at.names, moved])
+    by_part = []
+    for own, given, seed in cases.parts(posterior, request.draws, request.seed):
+        frame, weights = scenarios.population(own, over)
+        scenes = (
+            _Scene(own, given, with_columns(frame, setting), weights, groups, seed)
+            for setting in at.settings()
+        )
+        by_part.append(np.hstack([compute(scene) for scene in scenes]))
+    levels: list[tuple[str, Any]] = list(at.varied.items())
+    if contrasts:
+        levels.append(("contrast", contrasts))
+    if model.family.kind == "ordinal":
+        levels.append(("category", model.design.outcome.categories))
+    notes = ["From the prior alone."] * model.prior_only
+    notes += scenarios.in_words(model, over, groups, at, moved)
+    index = _crossed(levels) if levels else pd.Index([measure])
+    return Derived(posterior, np.vstack(by_part), index, measure, title, tuple(notes))
+
+
+def _crossed(levels: list[tuple[str, Any]]) -> pd.Index:
+    """Every level keeps its order, also when the table is sorted or unstacked."""
+    names, values = zip(*levels, strict=True)
+    if len(levels) == 1:
+        return pd.Index(list(values[0]), name=names[0])
+    codes = np.indices([len(x) for x in values]).reshape(len(levels), -1)
+    return pd.MultiIndex([list(x) for x in values], list(codes), names=names)
+
+
+def _refuse_set(model: Model, variable: str, request: Request) -> None:
+    if variable in Scenarios.of(model, request.at).names:
+        raise ModelError(f"{variable!r} is what changes, so at= cannot hold it fixed. Remove it.")
+
+
+def _reference(model: Model, variable: str) -> int:
+    design = model.design
+    for name, term in parse_formula(design.formula, design.candidates).variables.items():
+        coding = design.codings[name]
+        if variable in term.columns and coding.levels == design.column_levels[variable]:
+            return coding.reference
+    return 0
+
+
+def _slope(scene: _Scene, variable: str, spread: float) -> Floats:
+    require_columns(scene.frame, [variable], "The data in over=")
+    scene.rows({})  # so that a fault in the data is reported as such
+    x = scenarios.numbers(scene.frame[variable])
+    # Smaller near zero, where a logarithm or a root bends sharply.
+    step = 1e-4 * np.clip(np.abs(x), 1e-4 * spread, spread)
+    advice = "Use first_difference() between two of its values."
+    try:
+        up, down = (scene.rows({variable: x + k * step}) for k in (1, -1))
+        half = _design_change(*(scene.rows({variable: x + k * step}) for k in (0.5, -0.5)))
+    except DataError:
+        raise ModelError(
+            f"The model has no slope in {variable!r} at some of these values. {advice}"
+        ) from None
+    whole = _design_change(up, down)
+    if (half > 0.9 * whole)[whole > 1e-6].any() or _only_steps(scene.model, variable):
+        raise ModelError(f"The model moves in steps with {variable!r}, with no slope. {advice}")
+    weights = scene.weights / (2 * step)
+    return scene.total(up, weights) - scene.total(down, weights)
+
+
+def _design_change(up: Rows, down: Rows) -> Floats:
+    """It halves with the step, except at a jump."""
+    return np.r_[np.abs(up.X - down.X).max(axis=0), np.abs(up.offset - down.offset).max()]
+
+
+def _only_steps(model: Model, variable: str) -> bool:
+    """Whether the column enters only through factors made from it, such as C(age > 40)."""
+    design = model.design
+    parsed = parse_formula(design.formula, design.candidates)
+    uses = [name for name, term in parsed.variables.items() if variable in term.columns]
+    return bool(uses) and all(
+        design.codings[name].levels or isinstance(operand(parsed.variables[name]), ast.Compare)
+        for name in uses
+    )

@@ -1,0 +1,183 @@
+"""What a fit's quantities, checks and clusters are to users: they print and plot."""
+
+from __future__ import annotations
+
+import operator
+import textwrap
+from collections.abc import Callable, Sequence
+from html import escape
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from stanmodels.analysis import checks, clusters
+from stanmodels.analysis.derived import Derived
+from stanmodels.analysis.summary import draws_frame, summarise
+from stanmodels.errors import ModelError
+from stanmodels.posterior import Posterior, Verdict
+from stanmodels.report import printing
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+MOST_PRINTED_ROWS = 100
+
+
+class _Printed:
+    """Prints the fit's warning, if it has one, and then paragraphs and tables."""
+
+    posterior: Posterior
+
+    def _content(self) -> list[str | pd.DataFrame]:
+        raise NotImplementedError
+
+    def _parts(self) -> list[str | pd.DataFrame]:
+        verdict = self.posterior.verdict
+        return self._content() if verdict.converged else [str(verdict), *self._content()]
+
+    def _flagged(self, table: pd.DataFrame) -> pd.DataFrame:
+        return printing.flagged(table, self.posterior.verdict)
+
+    def __repr__(self) -> str:
+        return "\n\n".join(
+            textwrap.fill(x, printing.WIDTH) if isinstance(x, str) else x.to_string()
+            for x in self._parts()
+        )
+
+    def _repr_html_(self) -> str:
+        body = "".join(
+            f"<p>{escape(x)}</p>" if isinstance(x, str) else x.to_html(border=0)
+            for x in self._parts()
+        )
+        return f'<div class="tex2jax_ignore mathjax_ignore">{body}</div>'
+
+
+def _operator(operation: Callable[..., Any], sign: str) -> Callable[[Quantity, Any], Quantity]:
+    def method(self: Quantity, other: Any) -> Quantity:
+        other = other.derived if isinstance(other, Quantity) else other
+        return Quantity(self.derived.combine(operation, sign, other))
+
+    return method
+
+
+class Quantity(_Printed):
+    """A quantity of interest with its draws. Arithmetic and comparisons work draw by draw."""
+
+    __array_ufunc__ = None  # so that a NumPy number on the left defers to the methods below
+
+    def __init__(self, derived: Derived) -> None:
+        self.derived = derived
+        self.posterior = derived.posterior
+
+    def summary(
+        self, quantiles: Sequence[float] | None = None, probability: float = 0.95
+    ) -> pd.DataFrame:
+        """With the columns of a fit's summary, unrounded."""
+        own, parts = self.derived, len(self.posterior.each)
+        return self._flagged(summarise(own.by_chain, own.index, quantiles, probability, parts))
+
+    def draws(self) -> pd.DataFrame:
+        """Indexed by (chain, draw), with a column for each summary row."""
+        return draws_frame(self.derived.by_chain, self.derived.index)
+
+    def probability(self, expression: str) -> float | pd.Series:
+        """Of a statement such as "value > 50", for each row, or "value[7] > value[1]"."""
+        return self.derived.probability(expression)
+
+    def diagnose(self) -> Verdict:
+        """The verdict on the fit that it comes from."""
+        return self.posterior.verdict
+
+    def sum(self) -> Quantity:
+        """The total of the rows in each draw, such as the seats won in all districts."""
+        return Quantity(self.derived.total())
+
+    def plot(self, *, probability: float = 0.95, ax: Axes | None = None) -> Figure:
+        """Curves with bands along a numeric variable of `at`, and otherwise intervals."""
+        from stanmodels.report import figures
+
+        return figures.quantity(self.derived, probability=probability, ax=ax)
+
+    def __getitem__(self, label: Any) -> Quantity:
+        return Quantity(self.derived.select(label))
+
+    def __bool__(self) -> bool:
+        raise ModelError("A quantity is true in some draws only. Ask for its .probability(...).")
+
+    __iter__ = None  # rows are picked by label, so Python must not count through them
+    __add__ = __radd__ = _operator(operator.add, "+")
+    __mul__ = __rmul__ = _operator(operator.mul, "*")
+    __sub__ = _operator(operator.sub, "-")
+    __rsub__ = _operator(lambda own, other: other - own, "taken from")
+    __truediv__ = _operator(operator.truediv, "/")
+    __gt__, __ge__ = _operator(operator.gt, ">"), _operator(operator.ge, ">=")
+    __lt__, __le__ = _operator(operator.lt, "<"), _operator(operator.le, "<=")
+
+    def _content(self) -> list[str | pd.DataFrame]:
+        own, shown = self.derived, slice(MOST_PRINTED_ROWS)
+        parts = len(self.posterior.each)
+        table = summarise(own.by_chain[..., shown], own.index[shown], imputations=parts)
+        hidden = len(own.index) - len(table)
+        more = [f"summary() has these and {hidden:,} more rows."] * bool(hidden)
+        useless = ["ess_bulk", "r_hat"] + ["P(>0)"] * (own.measure == "probability")
+        text = printing.formatted(table).drop(columns=useless)
+        return [" ".join([f"{own.title}.", *own.notes]), text, *more]
+
+
+class PredictiveCheck(_Printed, checks.PredictiveCheck):
+    """The observed outcomes against those that the model simulates."""
+
+    def shares(self, probability: float = 0.95) -> pd.DataFrame:
+        return self._flagged(super().shares(probability))
+
+    summary = shares
+
+    def table(self, normalize: bool = False) -> pd.DataFrame:
+        return self._flagged(super().table(normalize))
+
+    def levels(self, probability: float = 0.95) -> pd.DataFrame:
+        return self._flagged(super().levels(probability))
+
+    def plot(self, kind: str = "shares", **options: Any) -> Figure:
+        """kind: "shares", "levels", "table", or "statistic" with statistic=."""
+        from stanmodels.report import figures
+
+        return figures.check(self, kind, **options)
+
+    def _content(self) -> list[str | pd.DataFrame]:
+        shares = super().shares()
+        observed, low, high = (shares[name] for name in ("observed", "2.5%", "97.5%"))
+        outside = shares.index[(observed < low - 1e-9) | (observed > high + 1e-9)]
+        reading = "Every observed share lies inside its 95% interval."
+        if len(outside):
+            reading = f"Observed shares outside their 95% interval: {'; '.join(outside)}."
+        heading = f"{self.title}: shares in {len(self.replicated):,} simulated data sets."
+        return [heading, shares.map("{:.3f}".format), reading]
+
+
+class Clusters(_Printed, clusters.Clusters):
+    """The clusters of a Dirichlet process."""
+
+    def co_clustering(self) -> pd.DataFrame:
+        return self._flagged(super().co_clustering())
+
+    def new_effect(self, quantiles: Sequence[float] = clusters.QUANTILES) -> pd.DataFrame:
+        return self._flagged(super().new_effect(quantiles))
+
+    def plot(self, kind: str | None = None, *, ax: Axes | None = None) -> Figure:
+        """kind: "number", "co_clustering" or "new_effect"; by default, all side by side."""
+        from stanmodels.report import figures
+
+        return figures.clusters(self.posterior, kind, ax=ax)
+
+    def _content(self) -> list[str | pd.DataFrame]:
+        number = self.number()
+        caveat = " With one answer for each unit, it mostly follows the prior."
+        caveat *= getattr(self.posterior.model.effects, "rescaled", False)
+        return [
+            f"The number of clusters has the mean {number @ number.index:.1f}.{caveat}",
+            number[number >= 0.005].map("{:.3f}".format).to_frame(),
+            "A new unit's effect, beside a normal one of the same variance:",
+            super().new_effect().map(lambda x: f"{round(x, 12) + 0.0:.3g}"),
+        ]
