@@ -5,9 +5,9 @@ from .analysis.classical_diagnostics import geweke as geweke
 from .analysis.classical_diagnostics import heidelberger_welch as heidelberger_welch
 from .analysis.classical_diagnostics import raftery_lewis as raftery_lewis
 from .analysis.convergence import diagnose as diagnose
+from .analysis.evidence.own_program import bridge_sampling as bridge_sampling
 from .api.calibration import calibrate as calibrate
 from .api.comparison import bayes_factor as bayes_factor
-from .api.comparison import bridge_sampling as bridge_sampling
 from .api.comparison import common_rows as common_rows
 from .api.comparison import compare as compare
 from .api.figures import plot_coefficients as plot_coefficients

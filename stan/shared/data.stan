@@ -3,6 +3,7 @@ int<lower=1> N;
 int<lower=0> P;                    // slopes
 int<lower=0> C;                    // thresholds
 matrix[N, P] X;                    // predictors, less a centre
+int<lower=0, upper=1> has_offset;
 vector[N] eta_offset;
 vector[N] y;
 vector[N] trials;

@@ -5,9 +5,11 @@ vector[C] thresholds;
 if (C > 0) {
   thresholds = cumulative_sum(theta[P + 3:P + 2 + C]);
 }
-vector[N] eta = eta_offset + intercept;
-real shift = 0;
-if (P > 0) {
-  eta += X * beta;
-  shift = dot_product(prior_shift, beta);
+real shift = P > 0 ? dot_product(prior_shift, beta) : 0;
+vector[N] eta = P > 0 ? X * beta : rep_vector(0, N);
+if (C == 0) {
+  eta += intercept;
+}
+if (has_offset) {
+  eta += eta_offset;
 }

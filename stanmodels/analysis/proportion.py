@@ -19,7 +19,6 @@ from stanmodels.numerics.intervals import check_probability, hpd_from_quantile
 from stanmodels.priors import Beta
 
 MOST_PREDICTED_TRIALS = 10_000_000
-_UNIFORM = Beta(1, 1)
 _NUMBER = re.compile(r"\d*\.?\d+(?:[eE][-+]?\d+)?")
 
 
@@ -141,11 +140,6 @@ class Proportion:
         log = special.betaln(*self.posterior.parameters) - special.betaln(*self.prior.parameters)
         log += sum(_log_choose(trials, successes) for successes, trials in self.polls)
         return Evidence(log=float(log), se=0.0, method="exact")
-
-
-def proportion(successes: int, trials: int, prior: Beta = _UNIFORM) -> Proportion:
-    """The exact posterior of a proportion after `successes` in `trials`."""
-    return Proportion(prior, ((successes, trials),))
 
 
 def _count(value: object, name: str) -> int:

@@ -1,12 +1,11 @@
 """`stm.fit`."""
 
-import os
 import sys
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
 from typing import Any
 
-from stanmodels import datasets
+from stanmodels.api.arguments import bundled_or_given
 from stanmodels.api.result import Fit
 from stanmodels.data import prepare
 from stanmodels.families import family_named
@@ -73,8 +72,7 @@ def fit(
         cores,
         progress,
     )
-    if isinstance(data, str) and data in datasets.names() and not os.path.exists(data):
-        data = datasets.load(data)
+    data = bundled_or_given(data)
     imputed = isinstance(data, list | tuple)
     prepared = [
         prepare(

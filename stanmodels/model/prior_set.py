@@ -105,19 +105,16 @@ class PriorSet:
             "stated": sorted(self.stated),
         }
 
-    def restored(self, saved: dict[str, Any]) -> "PriorSet":
-        """What `to_dict` gave, for the same model as these priors."""
+    @classmethod
+    def restored(cls, saved: dict[str, Any], layout: Layout, names: tuple[str, ...]) -> "PriorSet":
+        """What `to_dict` gave. `names` are the parameters' in the order of `layout`."""
         independent = saved["independent"]
-        names = [
-            "sigma2" if i == self.layout.dispersion and name == "sigma" and name not in independent
-            else name
-            for i, name in enumerate(self.names)
-        ]  # fmt: skip
-        entries: list[Any] = [
-            independent.get(name) if name else absent
-            for name, absent in zip(names, self.entries, strict=True)
-        ]
+        on, entries = list(names), [independent.get(name) for name in names]
+        if names[layout.dispersion] == "sigma" and "sigma" not in independent:
+            on[layout.dispersion], entries[layout.dispersion] = "sigma2", independent["sigma2"]
+        for i, absent in ((layout.intercept, 0.0), (layout.dispersion, 1.0)):
+            entries[i] = entries[i] if names[i] else absent
         joint: Any = saved["joint"] and prior_from_dict(saved["joint"])
         entries = [prior_from_dict(e) if isinstance(e, dict) else e for e in entries]
         at_mean, stated = bool(saved["at_mean"]), frozenset(saved["stated"])
-        return PriorSet(self.layout, tuple(names), tuple(entries), joint, at_mean, stated)
+        return cls(layout, tuple(on), tuple(entries), joint, at_mean, stated)

@@ -35,6 +35,7 @@ def stan_data(coordinates: Coordinates, safe: bool = True) -> dict[str, Any]:
         "P": at.n_slopes,
         "C": at.n_thresholds,
         "X": rows.X - coordinates.centre,
+        "has_offset": int(rows.offset.any()),
         "eta_offset": rows.offset,
         "y": rows.y,
         "trials": rows.trials,

@@ -95,7 +95,8 @@ class Posterior:
     def verdict(self) -> Verdict:
         """Judged on quantities that no relabelling of clusters changes."""
         if self.imputations:
-            return combined([part.verdict for part in self.imputations])
+            verdicts = [part.verdict for part in self.imputations]
+            return combined(verdicts).with_problems(*self.problems)
         most = MOST_DIVERGENT_DP if self.model.effects.kind == "dp" else MOST_DIVERGENT
         verdict = judge(self.table, list(self.rows), self.statistics, most, ["dp_clusters"])
         return verdict.with_problems(*self._unmixed_effects(), *self.problems)

@@ -4,7 +4,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import integrate, stats
 
-from stanmodels.analysis.proportion import Proportion, proportion
+from stanmodels import proportion
+from stanmodels.analysis.proportion import Proportion
 from stanmodels.errors import DataError, FormulaError, LimitError, PriorError
 from stanmodels.priors import Beta, Normal
 

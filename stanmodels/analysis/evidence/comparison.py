@@ -1,0 +1,160 @@
+"""Bayes factors, and the table that compares several models."""
+
+import math
+import textwrap
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from html import escape
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import logsumexp, softmax
+
+from stanmodels.analysis.evidence.comparability import alignment, check_comparable
+from stanmodels.analysis.evidence.marginal import marginal_likelihood
+from stanmodels.analysis.loo import LEFT_OUT, loo, total_se
+from stanmodels.errors import ModelError
+from stanmodels.fitting import sample_posterior
+from stanmodels.numerics.importance import Weights
+from stanmodels.posterior import Posterior
+
+SCALES = {"halved": 0.5, "doubled": 2.0}
+LEAST_EFFICIENCY = 0.25
+
+
+@dataclass(frozen=True, repr=False)
+class BayesFactor:
+    """`log` is natural, and above 0 where the data favour the first model."""
+
+    log: float
+    se: float
+    names: tuple[str, str] = ("the first model", "the second")
+    sensitivity: dict[str, float] = field(default_factory=dict)  # `log` with the priors rescaled
+
+    @property
+    def value(self) -> float:
+        return math.exp(self.log) if self.log < 709 else math.inf
+
+    def probability(self, prior_odds: float = 1.0) -> float:
+        """Of the first model, if one of the two is true."""
+        return float(softmax([self.log + _log_odds([prior_odds], ["prior_odds"])[0], 0])[0])
+
+    def __repr__(self) -> str:
+        size = f"{self.value:.3g}" if abs(self.log) < 700 else f"10^{self.log / math.log(10):.0f}"
+        text = (
+            f"Bayes factor {size} for {self.names[0]} against {self.names[1]} "
+            f"(log {self.log:.2f}, SE {self.se:.2g})"
+        )
+        moved = ", ".join(f"{name} {value:.2f}" for name, value in self.sensitivity.items())
+        return text + f"\nIts log with the slopes' prior scales {moved}" * bool(moved)
+
+
+class Comparison(pd.DataFrame):
+    """A DataFrame that prints its notes beneath it."""
+
+    def __repr__(self) -> str:
+        notes = [textwrap.fill(note, 100) for note in self.attrs.get("notes", ())]
+        return "\n".join([self.T.to_string(float_format=_short), "", *notes])
+
+    def _repr_html_(self) -> str:
+        notes = "".join(f"<p>{escape(note)}</p>" for note in self.attrs.get("notes", ()))
+        return self.to_html(float_format=_short) + notes
+
+
+def _short(value: float) -> str:
+    return f"{value:.3f}" if value == 0 or 1e-3 <= abs(value) < 1e7 else f"{value:.2e}"
+
+
+def bayes_factor(
+    first: Posterior, second: Posterior, method: str, sensitivity: bool
+) -> BayesFactor:
+    check_comparable({"the first model": first, "the second model": second})
+    a, b = marginal_likelihood(first, method), marginal_likelihood(second, method)
+    moved = {
+        name: _rescaled_evidence(first, method, by) - _rescaled_evidence(second, method, by)
+        for name, by in (SCALES.items() if sensitivity else ())
+    }
+    return BayesFactor(a.log - b.log, math.hypot(a.se, b.se), sensitivity=moved)
+
+
+def compare(
+    posteriors: Mapping[str, Posterior],
+    prior_odds: Mapping[str, float] | Sequence[float] | None,
+    method: str,
+    with_loo: bool,
+    sensitivity: bool,
+) -> pd.DataFrame:
+    names, fits = list(posteriors), list(posteriors.values())
+    log_odds = _log_odds([1] * len(names) if prior_odds is None else prior_odds, names)
+    check_comparable(posteriors)
+    evidence = [marginal_likelihood(posterior, method) for posterior in fits]
+    log, se = np.array([(one.log, one.se) for one in evidence]).T
+    with np.errstate(over="ignore"):
+        columns = {
+            "log_marginal_likelihood": log,
+            "se": se,
+            "log_bayes_factor": log - log[0],
+            "log_bayes_factor_se": np.append(0, np.hypot(se[1:], se[0])),
+            "bayes_factor": np.exp(log - log[0]),
+            "probability": softmax(log + log_odds),
+        }
+    notes = [f"Bayes factors and differences are against {names[0]!r}; logs are natural."]
+    for name, factor in SCALES.items() if sensitivity else ():
+        moved = np.array([_rescaled_evidence(posterior, method, factor) for posterior in fits])
+        columns[f"log_bf_{name}"] = moved - moved[0]
+        if moved.argmax() != log.argmax():
+            best = names[moved.argmax()]
+            notes.append(f"With the slopes' prior scales {name}, {best!r} is favoured instead.")
+    if with_loo:
+        columns |= _loo_columns(posteriors, notes)
+    table = Comparison(columns, index=pd.Index(names, name="model"))
+    table.attrs["notes"] = tuple(notes)
+    return table
+
+
+def _loo_columns(posteriors: Mapping[str, Posterior], notes: list[str]) -> dict[str, Any]:
+    first = next(iter(posteriors.values())).model
+    results = {name: loo(posterior) for name, posterior in posteriors.items()}
+    pointwise = [
+        results[name].pointwise["elpd"].to_numpy()[alignment(first, posterior.model)]
+        for name, posterior in posteriors.items()
+    ]
+    notes.append(f"LOO leaves out {LEFT_OUT}.")
+    notes += [f"{name!r}: {one.warning}" for name, one in results.items() if one.warning]
+    elpd = np.array([one.elpd for one in results.values()])
+    return {
+        "elpd_loo": elpd,
+        "elpd_loo_se": [one.se for one in results.values()],
+        "elpd_diff": elpd - elpd[0],
+        "elpd_diff_se": [total_se(own - pointwise[0], first.sample.weights) for own in pointwise],
+        "p_loo": [one.p_loo for one in results.values()],
+        "pareto_k_max": [one.pointwise["pareto_k"].max() for one in results.values()],
+    }
+
+
+def _rescaled_evidence(posterior: Posterior, method: str, factor: float) -> float:
+    """By reweighting the draws where the weights allow, and otherwise by refitting."""
+    model, draws = posterior.model, posterior.parameters
+    other = replace(model, priors=model.priors.with_slopes_scaled(factor))
+    log_ratios = other.log_prior(draws) - model.log_prior(draws)
+    if Weights.of(log_ratios).usable(LEAST_EFFICIENCY):
+        change = logsumexp(log_ratios) - np.log(len(draws))
+        return marginal_likelihood(posterior, method).log + float(change)
+    options = replace(posterior.options.branch(7), engine="embedded", progress=False)
+    return marginal_likelihood(sample_posterior(other, options), method).log
+
+
+def _log_odds(odds: Any, names: list[str]) -> np.ndarray:
+    try:
+        listed = [odds[name] for name in names] if isinstance(odds, Mapping) else list(odds)
+        values = np.array(listed, dtype=float)
+        if (
+            len(odds) == len(names)
+            and values.ndim == 1
+            and ((values > 0) & (values < np.inf)).all()
+        ):
+            return np.log(values)
+    except (KeyError, TypeError, ValueError):
+        pass
+    raise ModelError(f"prior_odds needs one positive number for each of {names}, not {odds!r}.")

@@ -1,0 +1,55 @@
+"""`stm.fit_many`: sets of models and grids of priors."""
+
+import warnings
+import zlib
+from collections.abc import Mapping
+from concurrent.futures import Executor
+from functools import partial
+from typing import Any
+
+from stanmodels import engine
+from stanmodels.api.fitting import fit
+from stanmodels.api.result import Fit
+from stanmodels.errors import ModelError
+from stanmodels.fitting.batches import run_all
+from stanmodels.posterior.options import Options, checked_seed
+
+
+class FitSet(dict[str, Fit]):
+    """The fits that succeeded, by name. `failures` has the error of each other one."""
+
+    failures: dict[str, Exception]
+
+
+def fit_many(
+    models: Mapping[str, str | Mapping[str, Any]],
+    data: Any = None,
+    family: str | None = None,
+    *,
+    seed: int | None = None,
+    executor: Executor | None = None,
+    **shared: Any,
+) -> FitSet:
+    """Fit each of `models`: a formula, or those arguments of `fit` that differ from the shared ones.
+
+    A model's seed comes from `seed` and its name, so its draws depend on nothing else in the set.
+    """
+    if not isinstance(models, Mapping) or not all(
+        isinstance(m, str | Mapping) for m in models.values()
+    ):
+        raise ModelError("models maps each name to a formula, or to a dict of arguments of fit.")
+    seeds = Options(checked_seed(seed))
+    shared = {"data": data, "family": family, "engine": engine.choose("auto")} | shared
+    if executor is not None:
+        shared = {"cores": 1, "progress": False} | shared
+    jobs = {}
+    for name, model in models.items():
+        own = {"formula": model} if isinstance(model, str) else dict(model)
+        derived = {"seed": seeds.branch(zlib.crc32(str(name).encode())).seed}
+        jobs[name] = partial(fit, **shared | derived | own)
+    results, failures = run_all(jobs, executor)
+    for name, error in failures.items():
+        warnings.warn(f"{name!r} was not fitted: {error}", stacklevel=2)
+    fits = FitSet(results)
+    fits.failures = failures
+    return fits

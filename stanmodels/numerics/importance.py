@@ -1,0 +1,54 @@
+"""Importance weights, Pareto-smoothed by ArviZ."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import logsumexp
+
+from stanmodels.arrays import Floats, Ints
+
+MOST_PARETO_K = 0.5
+# Ratios this close together cannot mislead, and leave no tail to fit.
+NEGLIGIBLE_RANGE = 0.05
+
+
+def smoothed(log_ratios: Floats, relative_ess: float = 1.0) -> tuple[Floats, Floats]:
+    """Normalised log weights and Pareto k, for each row of (cases, draws)."""
+    from arviz_stats.base import array_stats
+
+    log_weights = log_ratios - logsumexp(log_ratios, axis=1, keepdims=True)
+    k = np.zeros(len(log_ratios))
+    uneven = np.ptp(log_ratios, axis=1) > NEGLIGIBLE_RANGE
+    if uneven.any():
+        # ArviZ takes a log likelihood, and negates it.
+        log_weights[uneven], k[uneven] = array_stats.psislw(
+            -log_weights[uneven], r_eff=relative_ess
+        )
+    return log_weights, np.nan_to_num(k, nan=np.inf)
+
+
+@dataclass(frozen=True, eq=False)
+class Weights:
+    weights: Floats
+    pareto_k: float
+
+    @classmethod
+    def of(cls, log_ratios: Floats) -> "Weights":
+        if not np.isfinite(log_ratios).all():
+            return cls(np.full(len(log_ratios), 1 / len(log_ratios)), np.inf)
+        log_weights, k = smoothed(log_ratios[None])
+        return cls(np.exp(log_weights[0]), float(k[0]))
+
+    @property
+    def efficiency(self) -> float:
+        """The share of the draws that the weights leave effective."""
+        return float(1 / (len(self.weights) * self.weights @ self.weights))
+
+    def usable(self, least_efficiency: float) -> bool:
+        return self.pareto_k < MOST_PARETO_K and self.efficiency >= least_efficiency
+
+    def resampled(self, rng: np.random.Generator) -> Ints:
+        """Systematic, and in order: copies stay side by side, where an ESS sees them."""
+        size = len(self.weights)
+        chosen = np.searchsorted(np.cumsum(self.weights), (rng.random() + np.arange(size)) / size)
+        return np.minimum(chosen, size - 1)
