@@ -1,7 +1,6 @@
 """Quantities of interest. Each changes the data's columns and encodes them again, so that
 interactions and transforms follow."""
 
-import ast
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -16,7 +15,6 @@ from stanmodels.arrays import Floats
 from stanmodels.data.columns import require_columns
 from stanmodels.data.files import as_frame
 from stanmodels.data.formula import parse_formula
-from stanmodels.data.matrix import operand
 from stanmodels.data.types import Rows
 from stanmodels.errors import DataError, ModelError
 from stanmodels.model import Model
@@ -112,9 +110,8 @@ def marginal_effect(posterior: Posterior, variable: str, request: Request) -> De
             return scene.mean({variable: 1}) - scene.mean({variable: 0})
 
         return _compute(posterior, request, switch, "effect", f"{title}, from 0 to 1", variable)
-    spread = float(np.nan_to_num(values).std()) or 1.0
     return _compute(
-        posterior, request, lambda s: _slope(s, variable, spread), "effect", f"{title}, per unit"
+        posterior, request, lambda s: _slope(s, variable, values), "effect", f"{title}, per unit"
     )
 
 
@@ -202,38 +199,40 @@ def _reference(model: Model, variable: str) -> int:
     return 0
 
 
-def _slope(scene: _Scene, variable: str, spread: float) -> Floats:
+def _slope(scene: _Scene, variable: str, seen: Floats) -> Floats:
+    """By central differences. `seen` holds the variable's observed values."""
     require_columns(scene.frame, [variable], "The data in over=")
     scene.rows({})  # so that a fault in the data is reported as such
     x = scenarios.numbers(scene.frame[variable])
+    spread, least, most = seen.std() or 1.0, seen.min(), seen.max()
     # Smaller near zero, where a logarithm or a root bends sharply.
     step = 1e-4 * np.clip(np.abs(x), 1e-4 * spread, spread)
-    advice = "Use first_difference() between two of its values."
+
+    def encoded(*values: Any) -> list[Rows]:
+        return [scene.rows({variable: value}) for value in values]
+
+    no_slope = ModelError(
+        f"The model has no slope in {variable!r} at some of these values: it moves in steps, or "
+        "is undefined beside them. Use first_difference() between two values."
+    )
+    low, high = x - step, x + step
     try:
-        up, down = (scene.rows({variable: x + k * step}) for k in (1, -1))
-        half = _design_change(*(scene.rows({variable: x + k * step}) for k in (0.5, -0.5)))
+        try:
+            down, up = encoded(low, high)
+        except DataError:  # a spline ends with the data, so its ends get a one-sided difference
+            low, high = np.where(x == least, x, low), np.where(x == most, x, high)
+            down, up = encoded(low, high)
+        whole = _design_change(down, up)
+        half = _design_change(*encoded((x + low) / 2, (x + high) / 2))
+        only_steps = not whole.any() and _design_change(*encoded(least, most)).any()
     except DataError:
-        raise ModelError(
-            f"The model has no slope in {variable!r} at some of these values. {advice}"
-        ) from None
-    whole = _design_change(up, down)
-    if (half > 0.9 * whole)[whole > 1e-6].any() or _only_steps(scene.model, variable):
-        raise ModelError(f"The model moves in steps with {variable!r}, with no slope. {advice}")
-    weights = scene.weights / (2 * step)
+        raise no_slope from None
+    if only_steps or (half > 0.6 * whole)[whole > 1e-6].any() or (low == high).any():
+        raise no_slope
+    weights = scene.weights / (high - low)
     return scene.total(up, weights) - scene.total(down, weights)
 
 
 def _design_change(up: Rows, down: Rows) -> Floats:
     """It halves with the step, except at a jump."""
     return np.r_[np.abs(up.X - down.X).max(axis=0), np.abs(up.offset - down.offset).max()]
-
-
-def _only_steps(model: Model, variable: str) -> bool:
-    """Whether the column enters only through factors made from it, such as C(age > 40)."""
-    design = model.design
-    parsed = parse_formula(design.formula, design.candidates)
-    uses = [name for name, term in parsed.variables.items() if variable in term.columns]
-    return bool(uses) and all(
-        design.codings[name].levels or isinstance(operand(parsed.variables[name]), ast.Compare)
-        for name in uses
-    )
