@@ -1,0 +1,87 @@
+"""What each command does. Each returns its exit status."""
+
+import os
+import sys
+from argparse import Namespace
+from pathlib import Path
+from typing import Any
+
+from stanmodels.cli import outputs
+from stanmodels.errors import DataError, ModelError
+
+PASSED_ON = (
+    *("order", "trials", "frequency_weights", "survey_weights", "prior_only", "seed", "chains"),
+    *("draws", "engine", "method", "warmup", "thin", "adapt_delta", "cores"),
+)
+
+
+def fit(options: Namespace) -> int:
+    from stanmodels.api import fitting
+    from stanmodels.cli.priors import parse_priors
+    from stanmodels.families import family_named
+
+    sources = [options.data, *options.imputation]
+    outputs.check(options, sources)
+    family_named(options.family)
+    priors, missing = parse_priors(options.prior), _missing(options.missing)
+    frames = [_data(source, options, missing) for source in sources]
+    given = {name: value for name in PASSED_ON if (value := getattr(options, name)) is not None}
+    result = fitting.fit(
+        options.formula,
+        frames if options.imputation else frames[0],
+        options.family,
+        priors=priors,
+        missing=missing,
+        labels=dict(options.label),
+        **given,
+    )
+    return outputs.deliver(result, options)
+
+
+def show(options: Namespace) -> int:
+    from stanmodels.api.publishing import load
+
+    outputs.check(options, [options.file])
+    return outputs.deliver(load(options.file), options)
+
+
+def install_cmdstan(options: Namespace) -> int:
+    from stanmodels import engine
+
+    print(f"CmdStan is in {engine.install_cmdstan(progress=sys.stderr.isatty())}")
+    return 0
+
+
+def exercises(options: Namespace) -> int:
+    from stanmodels.course import copy_exercises
+
+    for file in copy_exercises(Path(options.folder).expanduser(), solutions=options.solutions):
+        print(file)
+    return 0
+
+
+def _missing(given: list[tuple[str | None, list[str]]]) -> Any:
+    by_column: dict[str | None, list[str]] = {}
+    for column, codes in given:
+        by_column.setdefault(column, []).extend(codes)
+    if None in by_column and len(by_column) > 1:
+        raise ModelError("Give --missing either for all columns or column by column, not both.")
+    return by_column.get(None, by_column) or None
+
+
+def _data(source: str, options: Namespace, missing: Any) -> Any:
+    from stanmodels import datasets
+    from stanmodels.data import read
+
+    if not os.path.isfile(source) and source in datasets.names():
+        return datasets.load(source)
+    if source.isalnum() and not os.path.exists(source):
+        bundled = ", ".join(datasets.names())
+        raise DataError(f"There is no file {source!r}, and the bundled data sets are: {bundled}.")
+    return read(
+        source,
+        missing=missing,
+        table=options.sheet,
+        encoding=options.encoding,
+        decimal=options.decimal,
+    )

@@ -1,0 +1,34 @@
+"""Rounding that follows each estimate's precision."""
+
+import math
+
+MOST_DECIMALS = 7
+LARGEST = 1e10
+
+
+def decimals_for(sd: float, digits: int | None) -> int:
+    """By default, two decimals, or more where the SD needs them for two digits of its own."""
+    if not 0 < sd < math.inf:
+        return 2 if digits is None else digits
+    if digits is not None:
+        return max(digits, -_exponent(sd)) if sd < 10.0**-digits else digits
+    return max(1 - _exponent(sd), 2) if sd < 10 else int(sd < 100)
+
+
+def rounded(value: float, decimals: int) -> str:
+    """Only zero is shown as zero: anything else keeps its first digit."""
+    if not math.isfinite(value):
+        return str(value)
+    if value == 0:
+        return f"{0:.{min(decimals, MOST_DECIMALS)}f}"
+    if round(value, decimals) == 0:
+        decimals = -_exponent(value)
+    if decimals <= MOST_DECIMALS and abs(value) < LARGEST:
+        return f"{value:.{decimals}f}"
+    shown = min(max(_exponent(value) + decimals, 0), 4)
+    mantissa, exponent = f"{value:.{shown}e}".split("e")
+    return f"{mantissa}e{int(exponent)}"
+
+
+def _exponent(value: float) -> int:
+    return math.floor(math.log10(abs(value)))

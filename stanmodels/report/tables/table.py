@@ -1,0 +1,52 @@
+"""The table that users hold."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from stanmodels.report.tables import html, latex, plain
+from stanmodels.report.tables.content import Content
+from stanmodels.storage.files import AnyPath, write_atomically
+
+
+class Table:
+    """A table for a manuscript. Each `to_` method returns the text, and writes it if given a path."""
+
+    def __init__(self, content: Content) -> None:
+        self._content = content
+
+    def __repr__(self) -> str:
+        return plain.as_text(self._content)
+
+    def _repr_html_(self) -> str:
+        return f'<div class="tex2jax_ignore mathjax_ignore">{self.to_html()}</div>'
+
+    def to_latex(self, path: AnyPath | None = None) -> str:
+        r"""A `table` environment to `\input`. It needs only `\usepackage{booktabs}`."""
+        return _written(latex.as_latex(self._content), path)
+
+    def to_html(self, path: AnyPath | None = None) -> str:
+        """A `<table>` with its own styles. The file is a whole page."""
+        table = html.as_html(self._content)
+        _written(html.page(table, self._content.caption or "Table"), path)
+        return table
+
+    def to_markdown(self, path: AnyPath | None = None) -> str:
+        """A pipe table, as GitHub, Pandoc and Quarto read it."""
+        return _written(plain.as_markdown(self._content), path)
+
+    def to_docx(self, path: AnyPath) -> Path:
+        """A Word document that holds the table."""
+        from stanmodels.report.tables.word import as_docx
+
+        return write_atomically(path, as_docx(self._content))
+
+    def to_frame(self) -> pd.DataFrame:
+        """The cells as printed, indexed by block and label. A fit's `summary` has the numbers."""
+        return plain.as_frame(self._content)
+
+
+def _written(text: str, path: AnyPath | None) -> str:
+    if path is not None:
+        write_atomically(path, text.encode())
+    return text
