@@ -10,6 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from stanmodels.arrays import Floats
+from stanmodels.effects import DirichletEffects
 from stanmodels.model import Model
 from stanmodels.priors import Prior
 
@@ -23,14 +24,15 @@ class MarginalPriors:
         self._rng = np.random.default_rng(0)
 
     def exact(self, name: str) -> Callable[[Floats], Floats] | None:
-        """The density of a slope or a positive parameter; None for an intercept or threshold."""
+        """The density, or None where it must be simulated with `sample`."""
         priors, at = self._model.priors, self._model.layout
         stated = priors.names[at.dispersion]
         power = 1.0
         if {name, stated} == {"sigma", "sigma2"}:
             name, power = stated, 2.0 if priors.on_variance else 0.5
         i = priors.names.index(name)
-        if self._is_location(i):
+        shifted = (priors.at_mean and at.n_slopes) or self._is_centred
+        if self._is_location(i) and (shifted or at.n_thresholds > 1):
             return None
         prior = self._prior(i)
         kept = np.exp(prior.log_survival(0.0)) if prior.proper and priors.is_cut_at_zero(i) else 1
@@ -54,6 +56,11 @@ class MarginalPriors:
             own = self._prior(model.layout.intercept).sample(self._rng, _DRAWS)
             return own - self._shift
         return self._thresholds[model.threshold_names.index(name)] + self._shift
+
+    @property
+    def _is_centred(self) -> bool:
+        effects = self._model.effects
+        return isinstance(effects, DirichletEffects) and not effects.rescaled
 
     def _is_location(self, i: int) -> bool:
         at = self._model.layout
@@ -89,7 +96,7 @@ class MarginalPriors:
                 x = model.x_mean[priors.joint_index]
                 sd = np.sqrt(x @ priors.joint.cov @ x)
                 shift += self._rng.normal(x @ priors.joint.mean, sd, _DRAWS)
-        if model.effects.kind == "dp" and not getattr(model.effects, "rescaled", False):
+        if self._is_centred:
             shift -= self._mean_effect()
         return shift
 

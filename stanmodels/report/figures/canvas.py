@@ -70,7 +70,9 @@ def grid(
         ax.spines[["top", "right"]].set_visible(False)
         ax.tick_params(labelsize=8, length=2.5)
         for axis in (ax.xaxis, ax.yaxis):
-            axis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+            axis.set_major_locator(
+                MaxNLocator(4, steps=[1, 2, 5, 10], min_n_ticks=3 - (columns > 2))
+            )
             formatter = ScalarFormatter(useOffset=False)
             formatter.set_powerlimits((-4, 5))
             axis.set_major_formatter(formatter)

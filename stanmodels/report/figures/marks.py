@@ -135,7 +135,7 @@ def zero_line(ax: Axes, vertical: bool = True) -> None:
 
 
 def histogram(ax: Axes, draws: Floats) -> Any:
-    """Shares of the draws. Whole numbers keep whole bins, which would otherwise look like a comb."""
+    """Shares of the draws. Whole numbers get whole bins, or they would look like a comb."""
     draws = draws[np.isfinite(draws)]
     low, high = window(draws)
     edges = np.linspace(low, high, 41)

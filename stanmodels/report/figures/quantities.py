@@ -21,8 +21,7 @@ _MOST_SERIES = 8
 def quantity(derived: Derived, *, probability: float = 0.95, ax: Axes | None = None) -> Figure:
     """Curves along a numeric variable with three or more values, and otherwise intervals."""
     model = derived.posterior.model
-    keys = derived.index.to_frame(index=False, allow_duplicates=True)
-    keys.columns = [str(name) for name in keys.columns]
+    keys = derived.index.to_frame(index=False).rename(columns=str)
     estimates = marks.bounds(derived.values, probability)
     caption = f"{derived.title}; {marks.interval_words(probability)}"
     along = [name for name in keys if derived.measure != "outcome" and _is_axis(model, keys[name])]

@@ -18,6 +18,7 @@ _PRIOR: dict[str, Any] = {"color": "0.45", "linestyle": "--", "linewidth": 1.1}
 _LIKELIHOOD: dict[str, Any] = {"color": "black", "linestyle": ":", "linewidth": 1.4, "zorder": 3}
 _POSTERIOR: dict[str, Any] = {"color": "black", "linewidth": 0.9}
 _WIDEST = 5  # a prior that would widen the panel more than this is shown in part
+_RESOLVED = 0.002  # below this share of its peak, a simulated prior is too rough to divide by
 
 
 def prior_posterior(
@@ -73,6 +74,8 @@ def _update(ax: Axes, posterior: Posterior, priors: MarginalPriors, name: str) -
     )
     ax.fill_between(near, curve, color="0.9", linewidth=0)
     inner, ratio = _likelihood(draws, x, prior, positive)
+    floor = 0 if priors.exact(name) else _RESOLVED * prior.max()
+    ratio[np.interp(inner, x, prior) <= floor] = np.nan
     return [
         *ax.plot(x, prior, **_PRIOR),
         *ax.plot(inner, ratio * curve.max(), **_LIKELIHOOD),
@@ -85,9 +88,7 @@ def _likelihood(draws: Floats, x: Floats, prior: Floats, positive: bool) -> tupl
     low, high = np.quantile(draws, [0.005, 0.995])
     inner = marks.points(low, high)
     least = np.interp(inner, x, prior).min()
-    if least <= 1e-4 * prior.max() and np.interp(inner, x, prior).max() <= 1e-4 * prior.max():
-        return inner[:0], inner[:0]  # so far out in the prior's tail that it is not resolved
-    weights = 1 / np.maximum(np.interp(draws, x, prior), max(least / 10, 1e-300))
+    weights = 1 / np.maximum(np.interp(draws, x, prior), max(least / 10, 1e-200))
     ratio = marks.density(draws, inner, positive, weights)
     return inner, ratio / ratio.max()
 
