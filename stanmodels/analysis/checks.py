@@ -1,5 +1,6 @@
 """Predictive checks: the observed outcomes against those that the model simulates."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -206,7 +207,7 @@ def _grouping(model: Model, by: Any) -> pd.Series:
 
 
 def _by_group(
-    compute: statistics.OfDraws, outcomes: np.ndarray, weights: Floats, members: list[Ints]
+    compute: statistics.OfDraws, outcomes: np.ndarray, weights: Floats, members: Sequence[Ints]
 ) -> Floats:
     values = np.full((len(outcomes), len(members)), np.nan)
     for column, some in zip(values.T, members, strict=True):

@@ -59,7 +59,7 @@ def weighted_sum(
 ) -> Floats:
     """The rows' expected outcomes times their weights, summed: (draws, 1 or categories)."""
     rows, which = cases.distinct_rows(rows, averaged)
-    weights = np.bincount(which, weights)
+    weights = np.bincount(which, weights).astype(float, copy=False)
     total = np.zeros((len(given), len(columns(model))))
     for block, some in cases.blocks(rows, len(given)):
         own = weights[block]

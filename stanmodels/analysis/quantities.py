@@ -182,7 +182,8 @@ def _crossed(levels: list[tuple[str, Any]]) -> pd.Index:
     if len(levels) == 1:
         return pd.Index(list(values[0]), name=names[0])
     codes = np.indices([len(x) for x in values]).reshape(len(levels), -1)
-    return pd.MultiIndex([list(x) for x in values], list(codes), names=names)
+    distinct = [f"outcome {x}" if x in names[:i] else x for i, x in enumerate(names)]
+    return pd.MultiIndex([list(x) for x in values], list(codes), names=distinct)
 
 
 def _refuse_set(model: Model, variable: str, request: Request) -> None:

@@ -98,7 +98,7 @@ def population(model: Model, over: Any) -> tuple[pd.DataFrame, Floats]:
     frame, name = as_frame(over), model.design.weights
     if not len(frame):
         raise DataError("over= has no rows. Check any filter that made it.")
-    weights = np.ones(len(frame))
+    weights: Floats = np.ones(len(frame))
     if name in frame.columns:
         weights = numbers(frame[name])
         if not (np.isfinite(weights).all() and weights.min() >= 0 and weights.any()):

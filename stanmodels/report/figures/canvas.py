@@ -142,7 +142,7 @@ def figure_of(ax: Axes) -> Figure:
 def finish(ax: Axes, own: bool, *posteriors: Posterior) -> Figure:
     figure = figure_of(ax)
     if not all(posterior.verdict.converged for posterior in posteriors):
-        style = TEXT | {"color": "#b00000", "fontweight": "bold"}
+        style: dict[str, Any] = TEXT | {"color": "#b00000", "fontweight": "bold"}
         if own:
             figure.suptitle(WARNING, **style)
             figure.set_figheight(figure.get_figheight() + 1.5 * LINE)

@@ -12,8 +12,7 @@ from stanmodels.analysis.checks import PredictiveCheck
 from stanmodels.analysis.statistics import Statistic
 from stanmodels.report.figures import canvas, marks
 
-_MOST_NUMBERED = 8
-_SMALL = canvas.TEXT | {"fontsize": 7}
+_MOST_NUMBERED = 14
 
 
 def check(result: PredictiveCheck, kind: str = "shares", **options: Any) -> Figure:
@@ -73,10 +72,12 @@ def _table(result: PredictiveCheck, ax: Axes | None = None) -> Figure:
     panel = canvas.single(ax, side + margin + 0.35, max(canvas.COLUMN, side + margin))
     most = np.nanmax(shares)
     panel.imshow(shares, cmap="Greys", vmin=0, vmax=most, aspect="auto")
-    for (row, column), share in np.ndenumerate(shares if len(names) <= 14 else np.zeros((0, 0))):
+    for (row, column), share in np.ndenumerate(
+        shares if len(names) <= _MOST_NUMBERED else np.zeros((0, 0))
+    ):
         if np.isfinite(share):
-            style = _SMALL | {"color": "white" if share > 0.6 * most else "black"}
-            style["fontsize"] -= len(names) > _MOST_NUMBERED
+            style = dict(canvas.TEXT, fontsize=7 if len(names) <= 8 else 6)
+            style["color"] = "white" if share > 0.6 * most else "black"
             panel.text(column, row, f"{100 * share:.0f}", ha="center", va="center", **style)
     canvas.name_ticks(panel.yaxis, names)
     canvas.name_ticks(panel.xaxis, names, rotation=90 * (longest > 2))

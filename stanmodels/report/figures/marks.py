@@ -24,7 +24,7 @@ def chosen(known: Sequence[str], parameters: Names) -> list[str]:
         return list(known)
     names = list(parameters) if isinstance(parameters, Iterable) else [parameters]
     names = [parameters] if isinstance(parameters, str) else names
-    for name in names or [None]:
+    for name in names or [""]:
         if name not in known:
             raise ModelError(f"There is no parameter {name!r} to plot. {suggestion(name, known)}")
     return list(dict.fromkeys(names))
@@ -52,7 +52,7 @@ def parameter_label(posterior: Posterior, name: str) -> str:
 
 def bandwidth(draws: Floats) -> float:
     """Silverman's rule."""
-    spread = np.ptp(np.quantile(draws, [0.25, 0.75])) / 1.34
+    spread = float(np.ptp(np.quantile(draws, [0.25, 0.75]))) / 1.34
     scale = min(float(draws.std()), spread) or float(draws.std()) or 1e-3
     return 1.06 * scale * len(draws) ** -0.2
 
