@@ -51,7 +51,8 @@ def _parsed(text: str) -> ast.expr | None:
 
 
 def _distribution(call: ast.Call, text: str) -> Any:
-    path, node = [], call.func
+    path: list[str] = []
+    node = call.func
     while isinstance(node, ast.Attribute):
         path, node = [node.attr, *path], node.value
     path = [getattr(node, "id", "?"), *path]

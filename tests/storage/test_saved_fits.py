@@ -256,7 +256,9 @@ def test_format_1_still_opens_whole():
     fit = stm.load(FORMAT_1)
     assert (fit.family, fit.n, fit.seed, fit.engine) == ("ordered_logit", 118, 1, "embedded")
     means = fit.summary()["mean"]
-    assert means[["selfLR", "0|1", "sd(educ)"]].tolist() == pytest.approx([0.39030722, 0.87867647, 0.46594241], abs=1e-7)
+    assert means[["selfLR", "0|1", "sd(educ)"]].tolist() == pytest.approx(
+        [0.39030722, 0.87867647, 0.46594241], abs=1e-7
+    )
     assert fit.priors.loc["selfLR", "prior"] == "Normal(0, 2)"
     anes = stm.datasets.load("anes96").iloc[::8]
     pd.testing.assert_frame_equal(fit.data, anes[fit.data.columns])

@@ -114,7 +114,9 @@ def _relabelled(model: Model, labels: dict[str, str]) -> Model:
 def _shown(model: Model, posterior: Posterior, labels: dict[str, str]) -> dict[Key, str]:
     """The label of each row that the table has."""
     design = model.design
-    others = OTHER_LABELS | {f"sd({x.name})": f"SD of {design.label(x.name)}" for x in design.effects}
+    others = OTHER_LABELS | {
+        f"sd({x.name})": f"SD of {design.label(x.name)}" for x in design.effects
+    }
     shown = {}
     for name in posterior.rows:
         if name in design.columns or name == "Intercept":

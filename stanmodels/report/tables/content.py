@@ -54,7 +54,7 @@ class Content:
         ]
 
     def panels(self, widths: Sequence[float], room: float) -> list["Content"]:
-        """The table, split between columns if their `widths` pass `room`. The last has the notes."""
+        """The table, split if its columns' `widths` pass `room`. The last part has the notes."""
         count = len(widths)
         size = count if sum(widths) <= room else max(1, int(room // max(widths)))
         size = ceil(count / ceil(count / size))

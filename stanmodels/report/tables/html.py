@@ -26,7 +26,9 @@ def as_html(content: Content) -> str:
     key = f' id="{content.label}"' * bool(content.label)
     parts.append(f'<table{key} style="border-collapse:collapse;font-variant-numeric:tabular-nums">')
     if content.caption:
-        parts.append(f'<caption style="{_LEFT}caption-side:top">{escape(content.caption)}</caption>')
+        parts.append(
+            f'<caption style="{_LEFT}caption-side:top">{escape(content.caption)}</caption>'
+        )
     heads = "".join(
         f'<th scope="col" style="{value}">{"<br>".join(map(escape, cell))}</th>'
         for cell in content.header.cells

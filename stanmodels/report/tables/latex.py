@@ -28,7 +28,7 @@ def as_latex(content: Content) -> str:
 
 def _widths(content: Content) -> list[float]:
     pairs = zip(content.number_widths(), content.header.cells, strict=True)
-    return [max([width, *(CHARACTER * len(line) for line in head)]) + GAP for width, head in pairs]
+    return [max([width, *(0.58 * len(line) for line in head)]) + GAP for width, head in pairs]
 
 
 def _floats(content: Content) -> list[list[str]]:

@@ -89,10 +89,10 @@ def _references(model: Model) -> str:
     design, found = model.design, []
     for name, coding in design.codings.items():
         levels = coding.levels.names if coding.levels else ()
-        absent = [x for x in levels if not any(f"{name}[T.{x}]" in c for c in design.columns)]
-        if len(absent) == 1 < len(levels) and set(absent) != {"False"}:
+        contrasted = any(f"{name}[T." in column for column in design.columns)
+        if contrasted and levels != ("False", "True"):
             stem = re.sub(r"^(?:C|factor|as\.factor)\(([^,()]+)(?:,.*)?\)$", r"\1", name)
-            found.append(f"{absent[0]} ({design.label(stem)})")
+            found.append(f"{levels[coding.reference]} ({design.label(stem)})")
     return "; ".join(found) + "." * bool(found)
 
 

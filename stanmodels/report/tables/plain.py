@@ -27,7 +27,9 @@ def as_text(content: Content) -> str:
     lines += [content.caption] * bool(content.caption) + [rule, line(content.header), rule]
     for title, members in content.blocks:
         lines += [title or rule, *(line(row, "  " * bool(title)) for row in members)]
-    notes = textwrap.fill(" ".join(content.notes), min(max(len(rule), 60), WIDTH))
+    notes = textwrap.fill(
+        " ".join(content.notes), min(max(len(rule), 60), WIDTH), break_on_hyphens=False
+    )
     return "\n".join([*lines, rule, notes])
 
 

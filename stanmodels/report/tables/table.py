@@ -10,7 +10,7 @@ from stanmodels.storage.files import AnyPath, write_atomically
 
 
 class Table:
-    """A table for a manuscript. Each `to_` method returns the text, and writes it if given a path."""
+    """A table for a manuscript. A text format is returned, and also written if given a path."""
 
     def __init__(self, content: Content) -> None:
         self._content = content
