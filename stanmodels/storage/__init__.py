@@ -18,7 +18,8 @@ def save(posterior: Posterior, path: AnyPath, data: bool = True) -> None:
         raise ModelError(f"data= is True or False, not {data!r}.")
     check_writable(path)
     data = data and posterior.model.rows is not None
-    record = fits.run_record(posterior) | {"imputed": bool(posterior.imputations), "fits": []}
+    record = fits.run_record(posterior)
+    record |= {"imputed": bool(posterior.imputations), "fits": []}
     arrays: container.Arrays = {}
     for number, part in enumerate(posterior.each, 1):
         described, numbers = fits.encode(part, data)
