@@ -54,6 +54,7 @@ def single(ax: Axes | None, height: float = 2.4, width: float = COLUMN) -> Axes:
         return grid(1, 1, height, width)[0]
     if not isinstance(ax, Axes):
         raise ModelError(f"ax= takes one matplotlib Axes, not {type(ax).__name__}.")
+    ax.tick_params(labelsize=8)
     return ax
 
 

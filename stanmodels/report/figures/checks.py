@@ -76,7 +76,7 @@ def _table(result: PredictiveCheck, ax: Axes | None = None) -> Figure:
         shares if len(names) <= _MOST_NUMBERED else np.zeros((0, 0))
     ):
         if np.isfinite(share):
-            style = dict(canvas.TEXT, fontsize=7 if len(names) <= 8 else 6)
+            style: dict[str, Any] = dict(canvas.TEXT, fontsize=7 if len(names) <= 8 else 6)
             style["color"] = "white" if share > 0.6 * most else "black"
             panel.text(column, row, f"{100 * share:.0f}", ha="center", va="center", **style)
     canvas.name_ticks(panel.yaxis, names)
