@@ -53,25 +53,32 @@ model {
   #include shared/priors.stan
 
   if (!prior_only) {
+    #include shared/predictor.stan
     if (error_variance > 0) {
       real s = sqrt(1 + dot_product(share, square(atom)) / error_variance);
       eta *= s;
       thresholds *= s;
     }
-    matrix[N, H] log_p;            // of each row at each atom
-    for (h in 1:H) {
-      log_p[:, h] = log_kernel(eta + atom[h], thresholds, dispersion, y, trials, level, first_row, safe);
-    }
-    vector[J] log_unit;
-    for (j in 1:J) {
-      if (per_row) {
-        log_unit[j] = log_sum_exp(log_share + log_p[j]);
-      } else {
+    target += constant;
+    if (per_row && !safe) {
+      vector[N] p = rep_vector(0, N);
+      for (h in 1:H) {
+        p += share[h] * exp(log_kernel(eta + atom[h], thresholds, dispersion, y, trials, level,
+                                       first_row, safe));
+      }
+      target += dot_product(weight, log(p));
+    } else {
+      matrix[N, H] log_p;          // of each row at each atom
+      for (h in 1:H) {
+        log_p[:, h] = log_kernel(eta + atom[h], thresholds, dispersion, y, trials, level,
+                                 first_row, safe);
+      }
+      for (j in 1:J) {
         int from = unit_start[j];
         int to = unit_start[j + 1] - 1;
-        log_unit[j] = log_sum_exp(log_share + entry_count[from:to] * log_p[entry_row[from:to]]);
+        real log_unit = log_sum_exp(log_share + entry_count[from:to] * log_p[entry_row[from:to]]);
+        target += per_row ? weight[j] * log_unit : log_unit;
       }
     }
-    target += constant + (per_row ? dot_product(weight, log_unit) : sum(log_unit));
   }
 }

@@ -49,6 +49,7 @@ model {
   target += normal_lpdf(effect | 0, sds[grouping]) + 0.5 * sum(log(variance));
 
   if (!prior_only) {
+    #include shared/predictor.stan
     for (g in 1:G) {
       eta += effect[group[g]];
     }

@@ -9,7 +9,7 @@ vector log_rising(vector log_a, data vector n) {
 // Beta-binomial: the success probability is Beta(mu phi, (1 - mu) phi), with mu = inv_logit(eta)
 // and phi the dispersion.
 vector log_kernel(vector eta, vector thresholds, real dispersion, data vector y, data vector trials,
-                  data array[] int level, data array[] int first_row, data int safe) {
+                  array[] int level, array[] int first_row, data int safe) {
   vector[rows(y)] log_alpha = log_logistic(eta, safe) + log(dispersion);
   return log_rising(log_alpha, y) + log_rising(log_alpha - eta, trials - y)
          - lgamma(trials + dispersion) + lgamma(dispersion);

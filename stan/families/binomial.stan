@@ -2,7 +2,7 @@
 
 // Binomial: y successes in so many trials, each with probability inv_logit(eta).
 vector log_kernel(vector eta, vector thresholds, real dispersion, data vector y, data vector trials,
-                  data array[] int level, data array[] int first_row, data int safe) {
+                  array[] int level, array[] int first_row, data int safe) {
   return trials .* log_logistic(eta, safe) - (trials - y) .* eta;
 }
 

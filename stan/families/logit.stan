@@ -2,7 +2,7 @@
 
 // Logit: P(y = 1) = inv_logit(eta).
 vector log_kernel(vector eta, vector thresholds, real dispersion, data vector y, data vector trials,
-                  data array[] int level, data array[] int first_row, data int safe) {
+                  array[] int level, array[] int first_row, data int safe) {
   return log_logistic((2 * y - 1) .* eta, safe);
 }
 

@@ -1,6 +1,6 @@
 // Normal: y has mean eta, and the dispersion is its standard deviation.
 vector log_kernel(vector eta, vector thresholds, real dispersion, data vector y, data vector trials,
-                  data array[] int level, data array[] int first_row, data int safe) {
+                  array[] int level, array[] int first_row, data int safe) {
   return square(y - eta) * (-0.5 / square(dispersion)) - log(dispersion);
 }
 

@@ -4,7 +4,7 @@
 // thresholds lo and hi, F(hi - eta) - F(lo - eta) = F(hi - eta) F(eta - lo) (1 - exp(lo - hi)),
 // which subtracts no probabilities.
 vector log_kernel(vector eta, vector thresholds, real dispersion, data vector y, data vector trials,
-                  data array[] int level, data array[] int first_row, data int safe) {
+                  array[] int level, array[] int first_row, data int safe) {
   int N = rows(eta);
   int C = rows(thresholds);
   real never = 1e100;  // stands for the infinite ends of the scale

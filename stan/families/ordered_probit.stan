@@ -14,7 +14,7 @@ vector log_between(vector z, vector width, data int safe) {
 // Ordered probit: P(y <= r) = Phi(thresholds[r] - eta). Each middle category is mirrored into
 // the upper tail, where the difference of two probabilities keeps its digits.
 vector log_kernel(vector eta, vector thresholds, real dispersion, data vector y, data vector trials,
-                  data array[] int level, data array[] int first_row, data int safe) {
+                  array[] int level, array[] int first_row, data int safe) {
   int N = rows(eta);
   int C = rows(thresholds);
   int start = first_row[2];        // the middle categories are rows start to stop
@@ -24,18 +24,10 @@ vector log_kernel(vector eta, vector thresholds, real dispersion, data vector y,
   vector[C] centre = 0.5 * (cut + append_row(cut[1], head(cut, C - 1)));
   vector[C] half = cut - centre;
   vector[C] width = 2 * half;
-  vector[N] log_p;
-  if (start > 1) {
-    log_p[1:start - 1] = log_erfc(z[1:start - 1] - cut[1], safe);
-  }
-  if (stop >= start) {
-    array[stop - start + 1] int k = level[start:stop];
-    log_p[start:stop] = log_between(abs(z[start:stop] - centre[k]) - half[k], width[k], safe);
-  }
-  if (stop < N) {
-    log_p[stop + 1:N] = log_erfc(cut[C] - z[stop + 1:N], safe);
-  }
-  return log_p;
+  array[stop - start + 1] int k = level[start:stop];
+  return append_row(append_row(log_erfc(head(z, start - 1) - cut[1], safe),
+                               log_between(abs(z[start:stop] - centre[k]) - half[k], width[k], safe)),
+                    log_erfc(cut[C] - tail(z, N - stop), safe));
 }
 
 vector log_constant(data vector y, data vector trials) {

@@ -1,6 +1,6 @@
 // Poisson: y has mean exp(eta).
 vector log_kernel(vector eta, vector thresholds, real dispersion, data vector y, data vector trials,
-                  data array[] int level, data array[] int first_row, data int safe) {
+                  array[] int level, array[] int first_row, data int safe) {
   return y .* eta - exp(eta);
 }
 

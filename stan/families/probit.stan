@@ -2,7 +2,7 @@
 
 // Probit: P(y = 1) = Phi(eta).
 vector log_kernel(vector eta, vector thresholds, real dispersion, data vector y, data vector trials,
-                  data array[] int level, data array[] int first_row, data int safe) {
+                  array[] int level, array[] int first_row, data int safe) {
   return log_erfc(((1 - 2 * y) / sqrt2()) .* eta, safe);
 }
 

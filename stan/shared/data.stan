@@ -17,8 +17,9 @@ int<lower=0, upper=1> prior_only;
 int<lower=0, upper=1> safe;
 
 // The sampler moves z, which is of about unit scale. theta holds, in order: the slopes, the
-// intercept, the dispersion, the first threshold and the gaps after it, and the effects' own
+// intercept, the dispersion, one threshold and the gaps between all of them, and the effects' own
 // parameters. One that is fixed, or that the family lacks, has a row of zeros in the basis.
+int<lower=1> anchor;               // that threshold: a middle one, which the data pin down best
 int<lower=2> D;
 int<lower=0> D_free;
 vector[D] origin;

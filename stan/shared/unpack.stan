@@ -3,13 +3,7 @@ real intercept = theta[P + 1];
 real dispersion = pow(theta[P + 2], dispersion_power);
 vector[C] thresholds;
 if (C > 0) {
-  thresholds = cumulative_sum(theta[P + 3:P + 2 + C]);
+  vector[C] steps = cumulative_sum(theta[P + 3:P + 2 + C]);
+  thresholds = steps + (steps[1] - steps[anchor]);
 }
 real shift = P > 0 ? dot_product(prior_shift, beta) : 0;
-vector[N] eta = P > 0 ? X * beta : rep_vector(0, N);
-if (C == 0) {
-  eta += intercept;
-}
-if (has_offset) {
-  eta += eta_offset;
-}

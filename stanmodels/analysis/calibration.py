@@ -1,5 +1,5 @@
 """Simulation-based calibration: a true value drawn from the prior has a uniform rank among the
-posterior's draws given data simulated from it (Talts, Betancourt, Simpson, Vehtari, Gelman, 2018)."""
+posterior's draws given data simulated from it."""
 
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace

@@ -23,10 +23,7 @@ def units(posterior: Posterior, grouping: str | None = None) -> tuple[range, pd.
         hint = suggestion(grouping, filter(None, names)) or "With dp(), leave the grouping out."
         raise ModelError(f"This model has no grouping {grouping!r}. {hint}")
     if not terms[0].columns:
-        size = posterior.parameters.latent["dp_labels"].shape[1]
-        if model.rows is None:
-            return range(size), pd.RangeIndex(size, name="position among the rows used")
-        return range(size), model.sample.frame.index
+        return range(len(model.sample.y)), model.sample.frame.index
     if grouping is None and len(terms) > 1:
         pairs = [(term.name, level) for term in terms for level in term.levels]
         return range(len(pairs)), pd.MultiIndex.from_tuples(pairs, names=["grouping", "group"])

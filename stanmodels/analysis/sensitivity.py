@@ -25,7 +25,7 @@ LEAST_EFFICIENCY = 0.5
 @dataclass(frozen=True, repr=False, eq=False)
 class Sensitivity:
     table: pd.DataFrame  # by (parameter, prior); `shift` is in posterior SDs as fitted
-    labels: dict[str, str]
+    _posterior: Posterior
     problems: tuple[str, ...]  # the priors that are left out, and why
 
     def summary(self) -> pd.DataFrame:
@@ -73,8 +73,7 @@ def sensitivity(
     joined = joined.loc[
         [(row, name) for row in base.index for name in ordered if row in ordered[name].index]
     ]
-    labels = {name: posterior.model.design.label(name) for name in base.index}
-    return Sensitivity(joined, labels, tuple(problems))
+    return Sensitivity(joined, posterior, tuple(problems))
 
 
 def _changes(model: Model, priors: Any, scales: Sequence[float]) -> dict[str, Model]:

@@ -54,7 +54,8 @@ def fit(
     engine: "auto" (CmdStan where it is installed), "cmdstan" or "embedded".
     method: "nuts", "laplace", "gibbs", "metropolis", "hit_and_run" or "hmc".
     warmup, thin, adapt_delta: chosen by the method unless given.
-    cores: how many chains run at once. progress: by default, shown in a terminal or notebook.
+    cores: how many to use; with more than chains, a large model shares each chain among them.
+    progress: by default, shown in a terminal or notebook.
     executor: runs the imputations.
     """
     chosen = family_named(family)

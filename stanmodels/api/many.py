@@ -30,7 +30,7 @@ def fit_many(
     executor: Executor | None = None,
     **shared: Any,
 ) -> FitSet:
-    """Fit each of `models`: a formula, or those arguments of `fit` that differ from the shared ones.
+    """Fit each of `models`: a formula, or the arguments of `fit` that are its own.
 
     A model's seed comes from `seed` and its name, so its draws depend on nothing else in the set.
     """

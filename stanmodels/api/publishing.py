@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from os import PathLike
 
 from stanmodels import storage
+from stanmodels.api.arguments import named_posteriors
 from stanmodels.api.result import Fit
-from stanmodels.errors import ModelError
 from stanmodels.report.tables import Table, build_table
 
 
@@ -40,10 +40,8 @@ def table(
         fits = {"Estimate": fits}
     elif isinstance(fits, list | tuple):
         fits = {f"({number})": fit for number, fit in enumerate(fits, 1)}
-    if not (isinstance(fits, Mapping) and fits and all(isinstance(x, Fit) for x in fits.values())):
-        raise ModelError("table takes a fit, a list of fits, or a dict such as {'Base': fit}.")
     return build_table(
-        {str(name): fit._posterior for name, fit in fits.items()},
+        named_posteriors(fits),
         quantiles=quantiles,
         uncertainty=uncertainty,
         probability=probability,

@@ -15,7 +15,6 @@ import pandas as pd
 from stanmodels.analysis.description import prior_table
 from stanmodels.analysis.summary import draws_frame, summarise
 from stanmodels.data import expressions
-from stanmodels.fitting import sample_posterior
 from stanmodels.fitting.start import stan_code
 from stanmodels.posterior import Posterior, Verdict
 from stanmodels.report import printing
@@ -26,8 +25,8 @@ if TYPE_CHECKING:
 
     from stanmodels.analysis.evidence.comparison import BayesFactor
     from stanmodels.analysis.loo import Loo
-    from stanmodels.analysis.sensitivity import Sensitivity
     from stanmodels.api.quantity import Clusters, PredictiveCheck, Quantity
+    from stanmodels.api.sensitivity import Sensitivity
     from stanmodels.numerics.evidence import Evidence
 
 
@@ -132,11 +131,10 @@ class Fit:
         return self._posterior.verdict
 
     def sample_prior(self) -> Fit:
-        """The same model without its likelihood."""
-        from dataclasses import replace
+        """The same model without its likelihood, by independent draws from its priors."""
+        from stanmodels.fitting.prior import prior_of
 
-        options = replace(self._posterior.options, method="nuts", engine="embedded")
-        return Fit(sample_posterior(self._posterior.model.without_likelihood(), options))
+        return Fit(prior_of(self._posterior))
 
     def predict(
         self,
@@ -333,8 +331,9 @@ class Fit:
     ) -> Sensitivity:
         """The estimates with the slopes' priors rescaled, or under named alternative `priors`."""
         from stanmodels.analysis.sensitivity import sensitivity
+        from stanmodels.api.sensitivity import Sensitivity
 
-        return sensitivity(self._posterior, priors, scales, executor)
+        return Sensitivity(**vars(sensitivity(self._posterior, priors, scales, executor)))
 
     def save(self, path: str | PathLike[str], *, data: bool = True) -> None:
         """Write one netCDF file. It holds the rows and columns used, unless `data` is False."""

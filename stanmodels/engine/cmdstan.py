@@ -30,13 +30,13 @@ from stanmodels.engine.interface import (
 from stanmodels.errors import EngineError
 
 
-def compiled(code: str, announce: bool = False) -> cmdstanpy.CmdStanModel:
+def compiled(code: str, threaded: bool = False, announce: bool = False) -> cmdstanpy.CmdStanModel:
     installation = find_cmdstan()
     if installation is None:
         raise EngineError("CmdStan was not found. Run `stanmodels install-cmdstan`.")
     if sys.platform == "win32":  # it finds the executables' libraries through PATH
         os.environ.update(installation.environment())
-    return _opened(executable(code, installation, announce))
+    return _opened(executable(code, installation, threaded, announce))
 
 
 @cache
@@ -45,7 +45,9 @@ def _opened(path: Path) -> cmdstanpy.CmdStanModel:
 
 
 def sample(target: Target, settings: Settings) -> Chains:
-    model = compiled(target.code, announce=bool(settings.progress) or sys.stderr.isatty())
+    model = compiled(
+        target.code, target.threads > 1, announce=bool(settings.progress) or sys.stderr.isatty()
+    )
     with _workplace() as folder, _quiet(), progress_bar(settings):
         (folder / "data.json").write_text(target.json, encoding="utf-8")
         try:
@@ -54,6 +56,8 @@ def sample(target: Target, settings: Settings) -> Chains:
                 output_dir=folder,
                 chains=settings.chains,
                 parallel_chains=settings.cores,
+                threads_per_chain=target.threads,
+                force_one_process_per_chain=True,
                 seed=settings.seed,
                 iter_warmup=settings.warmup,
                 iter_sampling=settings.draws * settings.thin,

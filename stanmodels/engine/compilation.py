@@ -23,9 +23,11 @@ cmdstanpy.compile_stan_file(sys.argv[1], cpp_options=flags)
 """
 
 
-def executable(code: str, cmdstan: Installation, announce: bool = False) -> Path:
+def executable(code: str, cmdstan: Installation, threaded: bool, announce: bool = False) -> Path:
     """The compiled program. Its name is a hash of all that went into it."""
-    inputs = (code, COMPILE, str(cmdstan.home), cmdstan.version, platform.machine())
+    # conda-forge's build ships without the precompiled header, which more than halves a compile.
+    flags = ["PRECOMPILED_HEADERS"] * bool(cmdstan.variables) + ["STAN_THREADS"] * threaded
+    inputs = (code, COMPILE, *flags, str(cmdstan.home), cmdstan.version, platform.machine())
     name = "model_" + hashlib.sha256("\0".join(inputs).encode()).hexdigest()[:24]
     folder = cache_folder() / "programs"
     path = folder / (name + (".exe" if sys.platform == "win32" else ""))
@@ -40,14 +42,12 @@ def executable(code: str, cmdstan: Installation, announce: bool = False) -> Path
             with tempfile.TemporaryDirectory(dir=folder) as scratch:
                 source = Path(scratch) / f"{name}.stan"
                 source.write_text(code, encoding="utf-8")
-                _compile(source, cmdstan)
+                _compile(source, cmdstan, flags)
                 os.replace(source.with_name(path.name), path)
     return path
 
 
-def _compile(source: Path, cmdstan: Installation) -> None:
-    # conda-forge's build ships without the precompiled header, which more than halves a compile.
-    flags = ["PRECOMPILED_HEADERS"] * bool(cmdstan.variables)
+def _compile(source: Path, cmdstan: Installation, flags: list[str]) -> None:
     with subprocess.Popen(
         [sys.executable, "-c", COMPILE, str(source), *flags],
         env=cmdstan.environment() | {"TMPDIR": str(source.parent)},

@@ -40,9 +40,14 @@ class Target:
     """A program with its data. `blocks` names its parameters, all vectors, with their lengths."""
 
     def __init__(
-        self, code: str, data: Mapping[str, Any] | str, blocks: Mapping[str, int] | None = None
+        self,
+        code: str,
+        data: Mapping[str, Any] | str,
+        blocks: Mapping[str, int] | None = None,
+        threads: int = 1,
     ) -> None:
         self.code = code
+        self.threads = threads  # for each chain
         self.blocks = dict(blocks or {})
         if not isinstance(data, str):
             arrays = {name: _contiguous(value) for name, value in data.items()}
@@ -51,7 +56,9 @@ class Target:
 
     @cached_property
     def _model(self) -> stanli.Model:
-        return self._built(lambda mir: stanli.Model(mir=mir, data=self.json))
+        return self._built(
+            lambda mir: stanli.Model(mir=mir, data=self.json, threads_per_chain=self.threads)
+        )
 
     @cached_property
     def bridgestan(self) -> Any:
@@ -97,6 +104,7 @@ class Target:
                     max_depth=MAX_TREE_DEPTH,
                     inits=settings.inits,
                     parallel_chains=settings.cores,
+                    threads_per_chain=self.threads,
                     refresh=settings.refresh,
                     metric=settings.metric,
                     inv_metric=settings.inverse_metric,

@@ -22,6 +22,7 @@ from stanmodels.priors import Prior
 PILOT = Effort(warmup=60, adapt_delta=0.8)
 PILOT_DRAWS = 40
 FIRST = Effort(warmup=60, adapt_delta=0.9)
+CAREFUL = (Effort(warmup=140, adapt_delta=0.98), Effort(warmup=140, adapt_delta=0.998))
 MOST_LAST_WEIGHT = 3 * LAST_WEIGHT  # on average over the posterior
 MOST_ROWS_BY_ATOMS = 5_000_000
 
@@ -52,8 +53,8 @@ def sample(model: Model, options: Options) -> Posterior:
     try:
         posterior = run(FIRST.within(options, first=True), 0)
     except SamplingFailure:
-        return escalate(run, options)
-    return escalate(run, options) if worth_more_effort(posterior.verdict) else posterior
+        return escalate(run, options, CAREFUL)
+    return escalate(run, options, CAREFUL) if worth_more_effort(posterior.verdict) else posterior
 
 
 def _guess(model: Model) -> Coordinates:
@@ -98,7 +99,7 @@ def _widened(coordinates: Coordinates, last_weights: Floats, precisions: Floats)
     atoms = coordinates.latent.atoms
     if last_weights.mean() <= MOST_LAST_WEIGHT or atoms >= MOST_ATOMS:
         return coordinates
-    wanted = max(atoms_needed(precisions, LAST_WEIGHT / 2), int(1.4 * atoms) + 1)
+    wanted = max(atoms_needed(precisions), int(1.2 * atoms) + 1)
     return _truncated(coordinates, min(wanted, MOST_ATOMS))
 
 
@@ -108,6 +109,8 @@ def _pilot(coordinates: Coordinates, options: Options) -> tuple[Coordinates, Flo
     while True:
         # Small inits: wide ones stall.
         inits = 0.5 * options.rng(1).standard_normal((options.chains, coordinates.dimension))
+        if getattr(coordinates.model.effects, "rescaled", False):
+            return coordinates, inits  # on the identified scale, the guess is already right
         chains = _chains(coordinates, brief, PILOT, 9, inits)
         points = chains.points.reshape(-1, coordinates.dimension)
         draws = coordinates.decode(points)
@@ -118,7 +121,9 @@ def _pilot(coordinates: Coordinates, options: Options) -> tuple[Coordinates, Flo
         variances = np.diag(np.diag(sample_covariance) + 1e-8)
         covariance = (1 - shrinkage) * sample_covariance + shrinkage * variances
         whitened = coordinates.about(z.mean(axis=0), np.linalg.cholesky(covariance))
-        coordinates = _widened(whitened, draws.latent["dp_weights"][:, -1], draws.hyper[:, 0])
+        # In so few draws, the last weight's expectation is steadier than the weight itself.
+        m, atoms = draws.hyper[:, 0], draws.latent["dp_weights"].shape[1]
+        coordinates = _widened(whitened, 2 * (m / (1 + m)) ** (atoms - 1), m)
         if coordinates is whitened:
             return coordinates, coordinates.encode(draws[brief.draws - 1 :: brief.draws])
 

@@ -16,6 +16,7 @@ from stanmodels.posterior.options import available_cores
 from stanmodels.posterior.verdict import LEAST_ESS
 
 MOST_THINNING = 8
+LEAST_ROWS_FOR_THREADS = 20_000
 MOST_ADAPTED_DENSE = 100
 
 
@@ -39,6 +40,8 @@ class Effort:
 
 
 QUICK = Effort(warmup=75, adapt_delta=0.8)
+# Three long steps cross a normal posterior. That doubles the bulk, tail and variance ESS per second.
+BOLD = Effort(warmup=50, adapt_delta=0.57)
 CAREFUL = (Effort(1000, 0.95), Effort(1000, 0.995))
 
 
@@ -47,30 +50,38 @@ def sample(model: Model, options: Options) -> Posterior:
         from stanmodels.fitting.dirichlet import sample as sample_mixture
 
         return sample_mixture(model, options)
-    find_start = group_start if model.effects.terms else laplace_start
-    start = find_start(model, safe=False)
+
+    def find_start(safe: bool) -> Start:
+        if model.effects.terms:
+            return group_start(model, safe)
+        return laplace_start(model, safe, _threads(model, options))
+
+    start = find_start(safe=False)
     if start.found:
+        effort = BOLD if not model.effects.terms and start.is_nearly_normal() else QUICK
         try:
-            posterior = _run(start, options, QUICK.within(options, first=True), attempt=0)
+            posterior = _run(start, options, effort.within(options, first=True), attempt=0)
         except SamplingFailure:
             pass
         else:
             verdict = posterior.verdict
             if not verdict.divergences and not worth_more_effort(verdict):
                 return posterior
-    start = find_start(model, safe=True)
-    return escalate(lambda effort, i: _run(start, options, effort, i), options)
+    start = find_start(safe=True)
+    return escalate(lambda effort, i: _run(start, options, effort, i), options, CAREFUL)
 
 
-def escalate(run: Callable[[Effort, int], Posterior], options: Options) -> Posterior:
-    """Run with full adaptation, then with smaller steps or for longer, as the verdict asks."""
-    effort = CAREFUL[0]
+def escalate(
+    run: Callable[[Effort, int], Posterior], options: Options, efforts: tuple[Effort, Effort]
+) -> Posterior:
+    """Run with the first effort, then with the second or for longer, as the verdict asks."""
+    effort = efforts[0]
     for attempt in (1, 2, 3):
         posterior = run(effort.within(options, first=False), attempt)
         verdict = posterior.verdict
         if not worth_more_effort(verdict) or verdict.saturated > verdict.draws / 2:
             break
-        more = CAREFUL[1] if verdict.divergences else effort
+        more = efforts[1] if verdict.divergences else effort
         if verdict.r_hat > 1.01 or min(verdict.ess_bulk, verdict.ess_tail) < LEAST_ESS:
             wanted = math.ceil(2 * LEAST_ESS / max(min(verdict.ess_bulk, verdict.ess_tail), 1))
             more = replace(more, thin=min(effort.thin * max(wanted, 2), MOST_THINNING))
@@ -98,6 +109,12 @@ def settings_for(options: Options, effort: Effort, attempt: int, title: str) -> 
         thin=effort.thin,
         progress=title * options.progress,
     )
+
+
+def _threads(model: Model, options: Options) -> int:
+    """For each chain. Only on request: sharing a sum changes its rounding, and so the draws."""
+    pays = model.layout.n_slopes and len(model.merged.rows.y) >= LEAST_ROWS_FOR_THREADS
+    return max(1, (options.cores or 1) // options.chains) if pays else 1
 
 
 def _run(start: Start, options: Options, effort: Effort, attempt: int) -> Posterior:

@@ -12,14 +12,16 @@ from stanmodels.model.stan_data import stan_data
 from stanmodels.numerics.laplace import laplace
 
 OVERDISPERSION = 2.0
+MOST_MISFIT = 0.4
 
 
 def stan_code(model: Model) -> str:
     return program(model.effects.program, model.family.name)
 
 
-def target_for(coordinates: Coordinates, safe: bool = True) -> Target:
-    return Target(stan_code(coordinates.model), stan_data(coordinates, safe), coordinates.blocks)
+def target_for(coordinates: Coordinates, safe: bool = True, threads: int = 1) -> Target:
+    data = stan_data(coordinates, safe, threads)
+    return Target(stan_code(coordinates.model), data, coordinates.blocks, threads)
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +31,13 @@ class Start:
     mean: Floats
     covariance: Floats  # a diagonal or a matrix
     found: bool  # False if no mode was, so that the normal is a guess
+
+    def is_nearly_normal(self) -> bool:
+        """Whether the density falls as the normal does, two SDs out along each of its axes."""
+        steps = 2 * np.linalg.cholesky(self.covariance).T
+        peak = self.target.gradient(self.mean)[0]
+        falls = [peak - self.target.gradient(self.mean + step)[0] for step in (*steps, *-steps)]
+        return bool(np.all(np.abs(np.array(falls) - 2) < MOST_MISFIT))
 
     def inits(
         self, rng: np.random.Generator, chains: int, spread: float = OVERDISPERSION
@@ -48,9 +57,9 @@ class Start:
         return self.mean + offsets
 
 
-def laplace_start(model: Model, safe: bool = True) -> Start:
+def laplace_start(model: Model, safe: bool = True, threads: int = 1) -> Start:
     """For a model without effects."""
     coordinates = initial_coordinates(model)
-    target = target_for(coordinates, safe)
+    target = target_for(coordinates, safe, threads)
     normal = laplace(target.gradient, np.zeros(coordinates.dimension))
     return Start(coordinates, target, normal.mode, normal.covariance, normal.found)

@@ -45,6 +45,10 @@ class Coordinates:
     def log_det_basis(self) -> float:
         return float(np.linalg.slogdet(self.basis)[1])
 
+    @property
+    def anchor(self) -> int:
+        return _anchor(self.model)
+
     def about(self, z: Floats, root: Floats) -> "Coordinates":
         """Coordinates in which N(z, root root') is standard normal."""
         return replace(self, origin=self._unconstrained(z[None])[0], basis=self.basis @ root)
@@ -56,7 +60,9 @@ class Coordinates:
         with np.errstate(over="ignore"):
             theta[:, self.support == POSITIVE] = np.exp(theta[:, self.support == POSITIVE])
         theta[:, self.support == UNIT] = expit(theta[:, self.support == UNIT])
-        theta[:, at.thresholds] = np.cumsum(theta[:, at.thresholds], axis=1)
+        if at.n_thresholds:
+            steps = np.cumsum(theta[:, at.thresholds], axis=1)
+            theta[:, at.thresholds] = steps + (steps[:, [0]] - steps[:, [self.anchor]])
         theta = at.moved(theta, -theta[:, at.slopes] @ self.centre, model.design.has_intercept)
         latent = self.latent.decode(z, theta[:, at.hyper], rest) if self.latent else {}
         return model.from_theta(theta, latent)
@@ -65,7 +71,7 @@ class Coordinates:
         model, at = self.model, self.model.layout
         shift = draws.coefficients @ self.centre
         theta = at.moved(model.theta(draws), shift, model.design.has_intercept)
-        theta[:, at.thresholds] = np.diff(theta[:, at.thresholds], prepend=0, axis=1)
+        theta[:, at.thresholds] = _anchor_and_gaps(theta[:, at.thresholds], self.anchor)
         positive = self.support == POSITIVE
         theta[:, positive] = np.log(np.maximum(theta[:, positive], 1e-300))
         theta[:, self.support == UNIT] = logit(theta[:, self.support == UNIT])
@@ -104,7 +110,7 @@ def initial_coordinates(model: Model) -> Coordinates:
     if at.n_thresholds:
         shares = np.cumsum(np.add(model.counts, 0.5))
         cuts = family.link.forward(shares[:-1] / shares[-1]) - family.intercept_prior(sample)[0]
-        start[at.thresholds] = np.diff(cuts, prepend=0)
+        start[at.thresholds] = _anchor_and_gaps(cuts, _anchor(model))
 
     real = np.flatnonzero(support[at.slopes] == REAL)
     correlation = (moments / np.outer(spread, spread))[np.ix_(real, real)]
@@ -124,6 +130,17 @@ def initial_coordinates(model: Model) -> Coordinates:
             origin[i] = logit(np.clip(start[i], 1e-6, 0.5))
     free = np.array([i for i in range(at.size) if not priors.is_fixed(i)], dtype=int)
     return Coordinates(model, centre, support, free, origin, basis[np.ix_(free, free)])
+
+
+def _anchor(model: Model) -> int:
+    """The threshold nearest the median. Anchored at a rare end category, the gaps would have to
+    make up for its every move along a curve, and NUTS would diverge."""
+    shares = np.cumsum(model.counts[:-1]) / model.n
+    return int(np.abs(shares - 0.5).argmin()) if model.layout.n_thresholds else 0
+
+
+def _anchor_and_gaps(thresholds: Floats, anchor: int) -> Floats:
+    return np.concatenate([thresholds[..., anchor : anchor + 1], np.diff(thresholds)], axis=-1)
 
 
 def _supports(model: Model) -> Ints:

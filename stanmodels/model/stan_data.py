@@ -23,8 +23,10 @@ PRIOR_KINDS: dict[type, int] = {
     distributions.Beta: 8,
 }
 
+GRAIN = 5_000  # rows in each part of a likelihood that threads share
 
-def stan_data(coordinates: Coordinates, safe: bool = True) -> dict[str, Any]:
+
+def stan_data(coordinates: Coordinates, safe: bool = True, threads: int = 1) -> dict[str, Any]:
     model, at = coordinates.model, coordinates.model.layout
     rows = model.merged.rows
     levels = np.arange(at.n_thresholds + 1) if at.n_thresholds else np.unique(rows.y)
@@ -45,6 +47,8 @@ def stan_data(coordinates: Coordinates, safe: bool = True) -> dict[str, Any]:
         "first_row": np.append(np.searchsorted(rows.y, levels), len(rows.y)) + 1,
         "prior_only": int(model.prior_only),
         "safe": int(safe),
+        "grain": GRAIN if threads > 1 else 0,
+        "anchor": coordinates.anchor + 1,
         "D": at.size,
         "D_free": len(coordinates.free),
         "origin": coordinates.origin,

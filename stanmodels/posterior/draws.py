@@ -103,9 +103,9 @@ class Posterior:
 
     def _unmixed_effects(self) -> list[str]:
         latent = self.parameters.latent
-        if not latent:
-            return []
         units = latent.get("dp_labels", latent.get("group_effects", np.empty((0, 0)))).shape[1]
+        if not units:
+            return []
         spaced = slice(None, None, -(-units // MOST_EFFECTS_CHECKED))
         r_hat = np.nan_to_num(mixing.r_hat(self.by_chain(self.unit_effects(spaced))), nan=1).max()
         if r_hat <= MOST_EFFECT_R_HAT:

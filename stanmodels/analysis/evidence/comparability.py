@@ -55,7 +55,10 @@ def _difference(a: Model, b: Model) -> str:
         return rows
     places = alignment(a, b)
     if not _same_outcome(a, b, places):
-        return f"the values of {names[0]!r} differ: it was recoded or transformed, or they are different rows."
+        return (
+            f"the values of the outcome {names[0]!r} differ: it was recoded or transformed, or "
+            "these are different rows."
+        )
     if not np.array_equal(a.sample.weights, b.sample.weights[places]):
         return "their weights differ."
     if not np.array_equal(a.sample.trials, b.sample.trials[places]):
