@@ -39,7 +39,8 @@ model {
   real m = theta[D - 1];
   real tau = theta[D];
   // A Beta(1, m) break from a standard normal: the share left over is Phi(-stick_z)^(1 / m).
-  vector[H - 1] log_left = log1p(-0.5 * erfc(-stick_z / sqrt2())) / m;
+  // log Phi(-u) is written as -log(1 + Phi(u) / Phi(-u)), which keeps its digits in both tails.
+  vector[H - 1] log_left = -log1p(erfc(-stick_z / sqrt2()) ./ erfc(stick_z / sqrt2())) / m;
   row_vector[H] log_share = (append_row(log1m_exp(log_left), 0)
                              + append_row(0, cumulative_sum(log_left)))';
   row_vector[H] share = exp(log_share);

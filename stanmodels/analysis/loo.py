@@ -65,7 +65,8 @@ def loo(posterior: Posterior, subsample: int | None = None) -> Loo:
     size = len(rows.y)
     subsample = subsample or (SUBSAMPLE if size > MOST_ROWS_IN_FULL else size)
     elpd, fitted, k = np.zeros(size), np.zeros(size), np.full(size, np.nan)
-    chosen, copies = np.arange(size), rows.weights
+    chosen = np.arange(size)
+    copies: np.ndarray = rows.weights
     if subsample < size:
         # A rough value for every row, from a few draws, which the subsample then corrects.
         few = draws[:: max(1, len(draws) // ROUGH_DRAWS)]

@@ -1,7 +1,6 @@
 """Draws as the tables that users get."""
 
 from collections.abc import Sequence
-from numbers import Real
 
 import numpy as np
 import pandas as pd
@@ -24,7 +23,7 @@ def summarise(
     if quantiles is None:
         quantiles = ((1 - probability) / 2, 0.5, (1 + probability) / 2)
     levels = np.atleast_1d(quantiles).tolist()
-    if not all(isinstance(level, Real) and 0 < level < 1 for level in levels):
+    if not all(isinstance(level, float) and 0 < level < 1 for level in levels):
         raise ModelError(f"quantiles lie between 0 and 1, as in [0.05, 0.95], not {quantiles!r}.")
     pooled = draws.reshape(-1, draws.shape[2])
     parts = np.split(draws, imputations)

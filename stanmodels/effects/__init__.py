@@ -17,7 +17,7 @@ def effects_for(terms: tuple[EffectTerm, ...], family: Family, sample: Sample) -
     if terms[0].kind == "normal":
         return NormalEffects(terms)
     # A unit with a single categorical answer cannot tell the effects' spread from the link's error.
-    answers = sample.trials
+    answers: np.ndarray = sample.trials
     if terms[0].columns:
         answers = np.bincount(sample.groups[0], sample.weights * sample.trials)
     return DirichletEffects(terms, family.link.error_variance if answers.max() <= 1 else 0.0)

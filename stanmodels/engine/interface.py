@@ -64,7 +64,9 @@ class Chains:
     def from_stan(cls, points: Floats, columns: dict[str, Floats]) -> "Chains":
         types = {"tree_depth": np.int64, "n_steps": np.int64, "diverging": np.bool_}
         named = {name: columns[column] for column, name in STATISTICS.items()}
-        statistics = {name: x.astype(types.get(name, np.float64)) for name, x in named.items()}
+        statistics: dict[str, np.ndarray] = {
+            name: x.astype(types.get(name, np.float64)) for name, x in named.items()
+        }
         return cls(np.ascontiguousarray(points), statistics)
 
 

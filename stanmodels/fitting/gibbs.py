@@ -55,9 +55,9 @@ def _chain(r: Regression, rng: np.random.Generator, draws: int, warmup: int) -> 
                 return float(each[0].logpdf(thresholds).sum())
             return float(sum(p.logpdf(t) for p, t in zip(each, thresholds, strict=True)))
 
-        y, size = r.y.astype(int), len(each) + 1
+        category, size = r.y.astype(int), len(each) + 1
         chain = gibbs_ordered_probit(
-            r.X, y, size, r.offset, *prior, log_prior, rng, draws=draws, warmup=warmup
+            r.X, category, size, r.offset, *prior, log_prior, rng, draws=draws, warmup=warmup
         )
     return chain.draws
 

@@ -30,7 +30,8 @@ def group_start(model: Model, safe: bool = True) -> Start:
     n_free = len(coordinates.free)
     plain = replace(coordinates, latent=Standardisation.non_centred(effects, n_free))
     likelihood = _Likelihood(plain, effects)
-    z, u = np.zeros(n_free), np.zeros(len(effects.grouping))
+    z: Floats = np.zeros(n_free)
+    u: Floats = np.zeros(len(effects.grouping))
     for _ in range(ROUNDS):
         standard, upper_covariance = likelihood.expanded_at_mode(z, u)
         marginal = _marginal(target_for(replace(plain, latent=standard)), z, len(u))
@@ -45,7 +46,7 @@ def group_start(model: Model, safe: bool = True) -> Start:
         pull_by_z=standard.pull_by_z @ marginal.root,
     )
     coordinates = replace(plain.about(z, marginal.root), latent=standard)
-    covariance = np.ones(coordinates.dimension)
+    covariance: Floats = np.ones(coordinates.dimension)
     if len(effects.upper) and len(covariance) <= MOST_DENSE:
         covariance = np.diag(covariance)
         covariance[np.ix_(n_free + effects.upper, n_free + effects.upper)] = upper_covariance

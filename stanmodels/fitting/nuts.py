@@ -40,7 +40,7 @@ class Effort:
 
 
 QUICK = Effort(warmup=75, adapt_delta=0.8)
-# Three long steps cross a normal posterior. That doubles the bulk, tail and variance ESS per second.
+# Three long steps cross a normal posterior. That doubles every kind of ESS per second.
 BOLD = Effort(warmup=50, adapt_delta=0.57)
 CAREFUL = (Effort(1000, 0.95), Effort(1000, 0.995))
 

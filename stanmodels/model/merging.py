@@ -77,7 +77,7 @@ def _equal_rows_as_one(
         rows.trials[first],
         tuple(group[first] for group in groups),
         rows.y[first],
-        np.bincount(merged, rows.weights),
+        np.bincount(merged, rows.weights).astype(float),
     ), merged
 
 

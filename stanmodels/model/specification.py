@@ -112,7 +112,7 @@ def specify(
         )
     effects = effects_for(design.effects, family, sample)
     chosen = choose_priors(priors, design, sample, family, effects)
-    counts = np.zeros(0)
+    counts: np.ndarray = np.zeros(0)
     if design.outcome.categories:
         counts = np.bincount(sample.y.astype(int), sample.weights, len(design.outcome.categories))
     if prior_only:

@@ -70,7 +70,9 @@ def _prior_data(priors: PriorSet) -> dict[str, Any]:
     for row, entry in zip(parameters, priors.entries, strict=True):
         if isinstance(entry, distributions.Prior):
             row[: len(entry.parameters)] = entry.parameters
-    mean, root, constant = np.zeros(0), np.zeros((0, 0)), priors.log_constant
+    mean: Floats = np.zeros(0)
+    root: Floats = np.zeros((0, 0))
+    constant = priors.log_constant
     if priors.joint is not None:
         mean, root = priors.joint.mean, _root(priors.joint.precision)
         constant += float(priors.joint.logpdf(mean)) + len(root) * np.log(2 * np.pi) / 2

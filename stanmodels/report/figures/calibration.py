@@ -14,7 +14,7 @@ def rank_histograms(ranks: pd.DataFrame) -> Figure:
     low, high = binom.interval(0.99, len(ranks), 1 / BINS)
     for (name, values), ax in zip(ranks.items(), axes, strict=True):
         band = ax.axhspan(low, high, color="0.85", linewidth=0)
-        ax.hist(values, BINS, (0, 1), histtype="step", color="black")
+        ax.hist(values, BINS, range=(0, 1), histtype="step", color="black")
         ax.set_xlim(0, 1)
         canvas.label(ax, x="Rank of the true value", title=str(name))
     canvas.legend(axes[0], [(band, "99% range of a bar, if calibrated")], own=True)
