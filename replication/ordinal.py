@@ -152,7 +152,9 @@ def draws_by_row(fit: stm.Fit) -> Figure:
     figure = Figure(figsize=(6, 2.1), layout="constrained")
     ax = figure.subplots()
     ax.set_axis_off()
-    table = ax.table(shown.to_numpy(), colLabels=shown.columns, bbox=Bbox([[0, 0], [0.92, 1]]))
+    table = ax.table(
+        shown.to_numpy(), colLabels=shown.columns, bbox=Bbox.from_bounds(0, 0, 0.92, 1)
+    )
     table.auto_set_font_size(False)
     for (row, _), cell in table.get_celld().items():
         cell.set(edgecolor="white", facecolor="0.88" if row in (0, 7, 8) else "white")
