@@ -1,9 +1,9 @@
 # %% [markdown]
 # # 2. A poll and its prior
 #
-# An early Florida poll finds 279 of 509 two-party voters for Biden. A model built on past elections
-# predicts 49.1% for him, with a standard error of 2.2 points. Who is ahead? We need not choose
-# between the two sources: Bayes' rule says how much each should count.
+# Suppose that an early Florida poll finds 279 of 509 two-party voters for Biden. A model built on
+# past elections predicts 49.1% for him, with a standard error of 2.2 points. Who is ahead? We need
+# not choose between the two sources: Bayes' rule says how much each should count.
 #
 # The figures come from the lecture "Baby Bayes" by Gschwend, Rittmann and Semenova (2022).
 
@@ -62,9 +62,9 @@ check("2.2", alpha, beta)
 # %% [markdown]
 # ### Task 2.3
 #
-# Combine prior and poll with `stm.proportion`, and plot the result. Find the `posterior_mean` and
-# the 95% HPD interval (`lower`, `upper`). The mean is a weighted average of the poll's share and
-# the prior's mean: what is the `poll_weight`?
+# Combine prior and data with `stm.proportion`. Call the result `poll`, and plot it. Find the
+# `posterior_mean` and the 95% HPD interval (`lower`, `upper`). The mean is a weighted average of
+# the poll's share and the prior's mean: what is the `poll_weight`?
 
 # %% tags=["solution"]
 poll = stm.proportion(biden, n, prior=prior)
@@ -125,7 +125,7 @@ check("2.5", mean_6, mean_450, size_needed)
 # %% [markdown]
 # ### Task 2.6
 #
-# Back to the real poll and the informed posterior. A newspaper will ask 1,000 more voters tomorrow.
+# Back to the poll of 509 and its informed prior. A newspaper will ask 1,000 more voters tomorrow.
 # Find the probability `p_headline` that more than 500 of them choose Biden.
 # **Interpret:** why is it lower than the probability that he leads?
 
