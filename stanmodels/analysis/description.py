@@ -95,6 +95,12 @@ def _conventions(model: Model) -> list[str]:
             "Intervals are widened for the weighting, but not for clustering or strata. A "
             "pseudo-posterior has no marginal likelihood."
         )
+    for term in model.effects.terms if model.effects.kind == "normal" else ():
+        if len(term.levels) == model.n and model.family.kind in ("ordinal", "binary", "continuous"):
+            notes.append(
+                f"Each {term.name} has one row, so sd({term.name}) cannot be told from the error. "
+                "It follows its prior, and so does the size of whatever is measured against it."
+            )
     if isinstance(model.effects, DirichletEffects):
         location = "thresholds" if model.threshold_names else "intercept"
         notes.append(

@@ -2,21 +2,29 @@
 
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
+from functools import partial
 
 import pandas as pd
 
 from stanmodels.analysis.evidence import comparison
 from stanmodels.analysis.evidence.common_rows import on_common_rows
+from stanmodels.analysis.evidence.marginal import marginal_likelihood
 from stanmodels.api.arguments import Fits, named_posteriors
 from stanmodels.api.result import Fit
 
 
 def bayes_factor(
-    fit: Fit, other: Fit, *, method: str = "bridge", sensitivity: bool = True
+    fit: Fit,
+    other: Fit,
+    *,
+    method: str = "bridge",
+    target_se: float | None = None,
+    sensitivity: bool = True,
 ) -> comparison.BayesFactor:
     """For `fit` against `other`: `.log`, `.se`, `.value`, and `.sensitivity` to the priors."""
     first, second = named_posteriors([fit, other]).values()
-    return comparison.bayes_factor(first, second, method, sensitivity)
+    estimate = partial(marginal_likelihood, method=method, target_se=target_se)
+    return comparison.bayes_factor(first, second, estimate, sensitivity)
 
 
 def compare(
@@ -24,6 +32,7 @@ def compare(
     *,
     prior_odds: Mapping[str, float] | Sequence[float] | None = None,
     method: str = "bridge",
+    target_se: float | None = None,
     loo: bool = True,
     sensitivity: bool = True,
 ) -> pd.DataFrame:
@@ -31,7 +40,8 @@ def compare(
 
     `prior_odds` are the models' relative prior probabilities, equal by default.
     """
-    return comparison.compare(named_posteriors(fits), prior_odds, method, loo, sensitivity)
+    estimate = partial(marginal_likelihood, method=method, target_se=target_se)
+    return comparison.compare(named_posteriors(fits), prior_odds, estimate, loo, sensitivity)
 
 
 def common_rows(fits: Fits, *, executor: Executor | None = None) -> dict[str, Fit]:

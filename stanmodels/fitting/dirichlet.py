@@ -21,6 +21,7 @@ from stanmodels.priors import Prior
 
 PILOT = Effort(warmup=60, adapt_delta=0.8)
 PILOT_DRAWS = 40
+PILOT_RUN = 9  # its number among the attempts, which sets its seed
 FIRST = Effort(warmup=60, adapt_delta=0.9)
 CAREFUL = (Effort(warmup=140, adapt_delta=0.98), Effort(warmup=140, adapt_delta=0.998))
 MOST_LAST_WEIGHT = 3 * LAST_WEIGHT  # on average over the posterior
@@ -39,6 +40,7 @@ def sample(model: Model, options: Options) -> Posterior:
             if wider is coordinates:
                 break
             coordinates, points = _pilot(wider, options)
+        coordinates, points = _whitened(coordinates, chains.points)  # for any further attempt
         atoms = draws.latent["dp_weights"].shape[1]
         problems: tuple[str, ...] = ()
         if draws.latent["dp_weights"][:, -1].mean() > MOST_LAST_WEIGHT:
@@ -104,36 +106,39 @@ def _widened(coordinates: Coordinates, last_weights: Floats, precisions: Floats)
 
 
 def _pilot(coordinates: Coordinates, options: Options) -> tuple[Coordinates, Floats]:
-    """Coordinates whitened by a short run, and that run's last points in them."""
+    """Coordinates tuned by a short run, and a start for each chain."""
     brief = replace(options, draws=max(PILOT_DRAWS, 4 * PILOT_DRAWS // options.chains))
     while True:
         # Small inits: wide ones stall.
         inits = 0.5 * options.rng(1).standard_normal((options.chains, coordinates.dimension))
         if getattr(coordinates.model.effects, "rescaled", False):
-            return coordinates, inits  # on the identified scale, the guess is already right
-        chains = _chains(coordinates, brief, PILOT, 9, inits)
-        points = chains.points.reshape(-1, coordinates.dimension)
-        draws = coordinates.decode(points)
-        z = points[:, : len(coordinates.free)]
-        sample_covariance = np.atleast_2d(np.cov(z.T))
-        # Shrunk towards its diagonal by as much as so few draws call for.
-        shrinkage = min(1.0, 4 * z.shape[1] / len(z))
-        variances = np.diag(np.diag(sample_covariance) + 1e-8)
-        covariance = (1 - shrinkage) * sample_covariance + shrinkage * variances
-        whitened = coordinates.about(z.mean(axis=0), np.linalg.cholesky(covariance))
+            return coordinates, inits  # on the identified scale, the guess is about right
+        points = _chains(coordinates, brief, PILOT, PILOT_RUN, inits).points
         # In so few draws, the last weight's expectation is steadier than the weight itself.
+        draws = coordinates.decode(np.vstack(list(points)))
         m, atoms = draws.hyper[:, 0], draws.latent["dp_weights"].shape[1]
+        whitened, inits = _whitened(coordinates, points)
         coordinates = _widened(whitened, 2 * (m / (1 + m)) ** (atoms - 1), m)
         if coordinates is whitened:
-            return coordinates, coordinates.encode(draws[brief.draws - 1 :: brief.draws])
+            return coordinates, inits
+
+
+def _whitened(coordinates: Coordinates, points: Floats) -> tuple[Coordinates, Floats]:
+    """Coordinates in which z had unit covariance in this run, and its chains' last points."""
+    z = np.vstack(list(points))[:, : len(coordinates.free)]
+    covariance = np.atleast_2d(np.cov(z.T))
+    shrinkage = min(1.0, 4 * z.shape[1] / len(z))
+    covariance = (1 - shrinkage) * covariance + shrinkage * np.diag(np.diag(covariance) + 1e-8)
+    whitened = coordinates.about(z.mean(axis=0), np.linalg.cholesky(covariance))
+    return whitened, whitened.encode(coordinates.decode(points[:, -1]))
 
 
 def _chains(
     coordinates: Coordinates, options: Options, effort: Effort, attempt: int, inits: Floats
 ) -> engine.Chains:
-    title = {0: "Sampling", 9: "Pilot run"}.get(attempt, "Sampling with more care")
+    title = {0: "Sampling", PILOT_RUN: "Pilot run"}.get(attempt, "Sampling with more care")
     settings = replace(settings_for(options, effort, attempt, title), inits=inits, step_size=0.1)
-    target = target_for(coordinates, safe=attempt not in (0, 9))
+    target = target_for(coordinates, safe=attempt not in (0, PILOT_RUN))
     if not all(np.isfinite(target.gradient(point)[0]) for point in inits):
         target = target_for(coordinates)
     return engine.sample(options.engine, target, settings)

@@ -67,14 +67,14 @@ def judge(
     bulk, tail = np.nan_to_num(bulk, nan=total), np.nan_to_num(tail, nan=total)
     if r_hat.max() > MOST_R_HAT:
         problems.append(
-            f"The chains disagree about {names[int(r_hat.argmax())]} (R-hat {r_hat.max():.3f}, above "
-            f"{MOST_R_HAT}): take more draws and look at the trace plots."
+            f"The chains disagree about {names[int(r_hat.argmax())]} (R-hat {r_hat.max():.3f}, "
+            f"above {MOST_R_HAT}): take more draws and look at the trace plots."
         )
     least = np.minimum(bulk, tail)
     if least.min() < LEAST_ESS:
         problems.append(
-            f"The draws of {names[int(least.argmin())]} are worth only {least.min():.0f} independent "
-            f"ones, under {LEAST_ESS}: take more draws."
+            f"The draws of {names[int(least.argmin())]} are worth only {least.min():.0f} "
+            f"independent ones, under {LEAST_ESS}: take more draws."
         )
     verdict = Verdict(
         total, float(r_hat.max()), float(bulk.min()), float(tail.min()), problems=tuple(problems)

@@ -59,13 +59,14 @@ def _difference(a: Model, b: Model) -> str:
             f"the values of the outcome {names[0]!r} differ: it was recoded or transformed, or "
             "these are different rows."
         )
+    shared = a.sample.frame.columns.intersection(b.sample.frame.columns)
+    for column in shared.difference([a.design.weights or "", a.design.trials or ""]):
+        if not _recoded(a.sample.frame[column], b.sample.frame[column].iloc[places]):
+            return f"they were fitted to different rows, since the values of {column!r} differ."
     if not np.array_equal(a.sample.weights, b.sample.weights[places]):
         return "their weights differ."
     if not np.array_equal(a.sample.trials, b.sample.trials[places]):
         return "their trials differ."
-    for column in a.sample.frame.columns.intersection(b.sample.frame.columns):
-        if not _recoded(a.sample.frame[column], b.sample.frame[column].iloc[places]):
-            return f"they were fitted to different rows, since the values of {column!r} differ."
     return ""
 
 
@@ -77,10 +78,8 @@ def _same_labels(a: Model, b: Model) -> bool:
         return own.is_unique or not whole or np.array_equal(a.sample.positions, b.sample.positions)
     if own.is_unique and theirs.is_unique and own.isin(theirs).all():
         return True
-    return any(labels.equals(pd.RangeIndex(len(own))) and m.accounting.n_given == len(own)
-               for labels, m in ((own, a), (theirs, b))) and (
-        a.accounting.n_given != b.accounting.n_given
-    )  # fmt: skip
+    renumbered = any(labels.equals(pd.RangeIndex(len(own))) for labels in (own, theirs))
+    return renumbered and a.accounting.n_given != b.accounting.n_given
 
 
 def _same_outcome(a: Model, b: Model, places: Ints) -> bool:

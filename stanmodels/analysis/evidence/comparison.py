@@ -2,7 +2,7 @@
 
 import math
 import textwrap
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from html import escape
 from typing import Any
@@ -12,15 +12,17 @@ import pandas as pd
 from scipy.special import logsumexp, softmax
 
 from stanmodels.analysis.evidence.comparability import alignment, check_comparable
-from stanmodels.analysis.evidence.marginal import marginal_likelihood
 from stanmodels.analysis.loo import LEFT_OUT, loo, total_se
 from stanmodels.errors import ModelError
 from stanmodels.fitting import sample_posterior
+from stanmodels.numerics.evidence import Evidence
 from stanmodels.numerics.importance import Weights
 from stanmodels.posterior import Posterior
 
 SCALES = {"halved": 0.5, "doubled": 2.0}
 LEAST_EFFICIENCY = 0.25
+
+Estimate = Callable[[Posterior], Evidence]
 
 
 @dataclass(frozen=True, repr=False)
@@ -67,12 +69,12 @@ def _short(value: float) -> str:
 
 
 def bayes_factor(
-    first: Posterior, second: Posterior, method: str, sensitivity: bool
+    first: Posterior, second: Posterior, estimate: Estimate, sensitivity: bool
 ) -> BayesFactor:
     check_comparable({"the first model": first, "the second model": second})
-    a, b = marginal_likelihood(first, method), marginal_likelihood(second, method)
+    a, b = estimate(first), estimate(second)
     moved = {
-        name: _rescaled_evidence(first, method, by) - _rescaled_evidence(second, method, by)
+        name: _rescaled_evidence(first, estimate, by) - _rescaled_evidence(second, estimate, by)
         for name, by in (SCALES.items() if sensitivity else ())
     }
     return BayesFactor(a.log - b.log, math.hypot(a.se, b.se), sensitivity=moved)
@@ -81,14 +83,14 @@ def bayes_factor(
 def compare(
     posteriors: Mapping[str, Posterior],
     prior_odds: Mapping[str, float] | Sequence[float] | None,
-    method: str,
+    estimate: Estimate,
     with_loo: bool,
     sensitivity: bool,
 ) -> pd.DataFrame:
     names, fits = list(posteriors), list(posteriors.values())
     log_odds = _log_odds([1] * len(names) if prior_odds is None else prior_odds, names)
     check_comparable(posteriors)
-    evidence = [marginal_likelihood(posterior, method) for posterior in fits]
+    evidence = [estimate(posterior) for posterior in fits]
     log, se = np.array([(one.log, one.se) for one in evidence]).T
     with np.errstate(over="ignore"):
         columns = {
@@ -101,7 +103,7 @@ def compare(
         }
     notes = [f"Bayes factors and differences are against {names[0]!r}; logs are natural."]
     for name, factor in SCALES.items() if sensitivity else ():
-        moved = np.array([_rescaled_evidence(posterior, method, factor) for posterior in fits])
+        moved = np.array([_rescaled_evidence(posterior, estimate, factor) for posterior in fits])
         columns[f"log_bf_{name}"] = moved - moved[0]
         if moved.argmax() != log.argmax():
             best = names[moved.argmax()]
@@ -133,16 +135,16 @@ def _loo_columns(posteriors: Mapping[str, Posterior], notes: list[str]) -> dict[
     }
 
 
-def _rescaled_evidence(posterior: Posterior, method: str, factor: float) -> float:
+def _rescaled_evidence(posterior: Posterior, estimate: Estimate, factor: float) -> float:
     """By reweighting the draws where the weights allow, and otherwise by refitting."""
     model, draws = posterior.model, posterior.parameters
     other = replace(model, priors=model.priors.with_slopes_scaled(factor))
     log_ratios = other.log_prior(draws) - model.log_prior(draws)
     if Weights.of(log_ratios).usable(LEAST_EFFICIENCY):
         change = logsumexp(log_ratios) - np.log(len(draws))
-        return marginal_likelihood(posterior, method).log + float(change)
+        return estimate(posterior).log + float(change)
     options = replace(posterior.options.branch(7), engine="embedded", progress=False)
-    return marginal_likelihood(sample_posterior(other, options), method).log
+    return estimate(sample_posterior(other, options)).log
 
 
 def _log_odds(odds: Any, names: list[str]) -> np.ndarray:

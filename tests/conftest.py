@@ -1,0 +1,27 @@
+import os
+
+# The tests run side by side, so a BLAS that takes every core would only get in their way.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+import pytest
+
+import stanmodels as stm
+
+
+@pytest.fixture(scope="session")
+def cmdstan():
+    """Installed from conda-forge if there is none yet."""
+    return stm.install_cmdstan(progress=False)
+
+
+@pytest.fixture(params=["embedded", "cmdstan"])
+def engine(request):
+    if request.param == "cmdstan":
+        request.getfixturevalue("cmdstan")
+    return request.param
+
+
+@pytest.fixture(scope="session")
+def anes():
+    return stm.datasets.load("anes96")

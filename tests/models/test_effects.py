@@ -1,0 +1,157 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import special, stats
+from simulated import assert_same_posterior, fit, simulate
+
+import stanmodels as stm
+from stanmodels.effects.dirichlet import atoms_needed
+from stanmodels.families import FAMILIES
+from stanmodels.fitting import dirichlet
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize(("rows", "groups"), [(160, 80), (400, 4)], ids=["many", "large"])
+def test_normal_effects_need_no_tuning(family, rows, groups):
+    result = fit("y ~ x + (1 | g)", simulate(family, rows, groups=groups), family)
+    assert result.converged
+    assert list(result.effects().index) == [str(g) for g in range(groups)]
+
+
+def test_crossed_effects_against_the_closed_form():
+    data = simulate("normal", rows=90)
+    priors = {"Intercept": stm.Normal(0, 3), "d": stm.Normal(0, 2), "sigma": 0.9}
+    priors |= {"sd(g)": stm.HalfNormal(1), "sd(h)": stm.HalfNormal(1)}
+    result = fit("y ~ d + (1 | g) + (1 | h)", data, "normal", priors=priors)
+    same = {name: np.equal.outer(data[name].to_numpy(), data[name].to_numpy()) for name in "gh"}
+    fixed = 9 + 4 * np.outer(data.d, data.d) + 0.81 * np.eye(90)
+    nodes, weights = np.polynomial.legendre.leggauss(30)
+    sds = 2 * (nodes + 1)
+    log_weights = np.log(2 * weights) + stats.halfnorm.logpdf(sds)
+    log_p = np.add.outer(log_weights, log_weights) + [
+        [
+            stats.multivariate_normal.logpdf(
+                data.y, cov=fixed + a**2 * same["g"] + b**2 * same["h"]
+            )
+            for b in sds
+        ]
+        for a in sds
+    ]
+    assert result.marginal_likelihood().log == pytest.approx(special.logsumexp(log_p), abs=0.05)
+    margins = np.array([special.softmax(log_p).sum(axis=axis) for axis in (1, 0)])
+    mean = margins @ sds
+    moments = {"mean": mean, "sd": np.sqrt(margins @ sds**2 - mean**2)}
+    assert_same_posterior(result.summary(), pd.DataFrame(moments, ["sd(g)", "sd(h)"]))
+
+
+def test_nested_effects():
+    result = fit("y ~ x + (1 | g/h)", simulate("logit", rows=300), "logit")
+    assert result.converged and {"sd(g)", "sd(g:h)"} < set(result.summary().index)
+
+
+def partitions(units):
+    if not units:
+        yield []
+        return
+    for rest in partitions(units[1:]):
+        yield [units[:1], *rest]
+        for i in range(len(rest)):
+            yield [*rest[:i], units[:1] + rest[i], *rest[i + 1 :]]
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_dirichlet_process_evidence_by_enumeration(family):
+    """Four groups, with everything but one or two parameters fixed by a very narrow prior."""
+    data, chosen = simulate(family, rows=16, groups=4, seed=1), FAMILIES[family]
+    priors = {"dp_precision": 0.8, "dp_sd": 0.7}
+    cuts = np.array([-1, 0.2, 1.3])
+    if chosen.kind == "ordinal":
+        priors |= {f"{k}|{k + 1}": stm.Normal(cut, 0.02) for k, cut in enumerate(cuts)}
+    else:
+        priors["Intercept"] = stm.Normal(0.3, 0.02)
+    if chosen.dispersion:
+        priors[chosen.dispersion] = stm.Normal(2, 0.02)
+    result = fit("y ~ dp(g)", data, family, priors=priors, draws=500)
+    given = result._posterior.parameters[:1]
+    given.thresholds[0], given.dispersion[0] = cuts[: given.thresholds.shape[1]], 2
+    nodes, weights = np.polynomial.hermite_e.hermegauss(60)
+    eta = np.tile(0.7 * nodes[:, None] + 0.3 * (chosen.kind != "ordinal"), 16)
+    log_p = chosen.log_likelihood(data.y.to_numpy(float), data.n.to_numpy(float), eta, given)
+    by_group = np.exp(log_p.reshape(60, 4, 4).sum(axis=2))
+    terms = {
+        tuple(map(tuple, clusters)): np.prod(
+            [0.8 * special.gamma(len(c)) * np.average(by_group[:, c].prod(1), weights=weights) for c in clusters]
+        ) / special.poch(0.8, 4)
+        for clusters in partitions([0, 1, 2, 3])
+    }  # fmt: skip
+    total = sum(terms.values())
+    assert result.marginal_likelihood().log == pytest.approx(np.log(total), abs=0.08)
+    clusters = sum(len(c) * term for c, term in terms.items()) / total
+    row = result.summary().loc["dp_clusters"]
+    assert abs(row["mean"] - clusters) < 4 * row["mcse"]
+
+
+@pytest.fixture(scope="module")
+def three_clusters():
+    rng = np.random.default_rng(0)
+    data = pd.DataFrame({"g": np.repeat(np.arange(36), 4), "x": rng.normal(size=144)})
+    return data.assign(y=4.0 * (data.g % 3) + data.x + rng.normal(size=144))
+
+
+def test_three_separated_clusters(three_clusters):
+    hmc = fit("y ~ x + dp(g)", three_clusters, "normal")
+    gibbs = fit("y ~ x + dp(g)", three_clusters, "normal", method="gibbs")
+    assert hmc.converged and gibbs.converged
+    assert_same_posterior(
+        hmc.summary(), gibbs.summary(), ["Intercept", "x", "sigma", "dp_precision"]
+    )
+    for result in (hmc, gibbs):
+        found = result.clusters().partition().to_numpy().ravel()
+        np.testing.assert_array_equal(pd.factorize(found)[0], np.arange(36) % 3)
+    normal = fit("y ~ x + (1 | g)", three_clusters, "normal")
+    table = stm.compare({"normal": normal, "dp": hmc}, sensitivity=False)
+    assert table.log_bayes_factor["dp"] > 5 and table.elpd_diff["dp"] > 0
+    assert gibbs.marginal_likelihood().log == pytest.approx(hmc.marginal_likelihood().log, abs=0.15)
+
+
+@pytest.mark.parametrize("dp_sd", [0.5, 2.0])
+def test_one_answer_per_row_is_on_the_identified_scale(dp_sd):
+    """The data are simulated from a plain probit, whose slope must come back whatever the prior."""
+    rng = np.random.default_rng(0)
+    data = pd.DataFrame({"x": rng.integers(-2, 3, 600)})
+    data["y"] = 0.4 * data.x + rng.normal(size=600) > 0
+    plain = fit("y ~ x", data, "probit")
+    mixed = fit("y ~ x + dp()", data, "probit", priors={"dp_sd": dp_sd})
+    slope = plain.summary().loc["x"]
+    assert abs(mixed.summary()["mean"]["x"] - slope["mean"]) < 0.5 * slope["sd"]
+    np.testing.assert_allclose(mixed.predict(data), plain.predict(data), atol=0.03)
+    assert "identified scale" in " ".join(str(mixed).split())
+    assert abs(stm.bayes_factor(mixed, plain).log) < 1
+    with pytest.raises(stm.ModelError, match="not identified"):
+        fit("y ~ x + dp()", data, "probit", method="gibbs")
+
+
+def test_truncation_follows_the_prior():
+    assert atoms_needed(stm.Gamma(2, 2).quantile((np.arange(4000) + 0.5) / 4000)) == 17
+
+
+def test_truncation_grows_until_the_clusters_are_right(monkeypatch):
+    guess = dirichlet._guess
+    monkeypatch.setattr(dirichlet, "_guess", lambda model: dirichlet._truncated(guess(model), 4))
+    data = simulate("logit", groups=30)
+    result = fit("y ~ dp(g)", data, "logit", priors={"dp_precision": 5}, prior_only=True, draws=500)
+    expected = stm.expected_clusters(30, 5)
+    assert result.summary()["mean"]["dp_clusters"] == pytest.approx(expected, abs=0.25)
+
+
+def test_the_precision_from_expected_clusters():
+    priors = {"dp_precision": stm.ExpectedClusters(6)}
+    result = fit(
+        "y ~ dp()",
+        simulate("poisson"),
+        "poisson",
+        priors=priors,
+        prior_only=True,
+        frequency_weights="w",
+    )
+    assert result.summary()["mean"]["dp_clusters"] == pytest.approx(6, abs=0.25)

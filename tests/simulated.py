@@ -1,0 +1,62 @@
+"""Simulated data for any family, and models of it."""
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+import stanmodels as stm
+from stanmodels.data import prepare
+from stanmodels.families import FAMILIES
+from stanmodels.model import specify
+
+EFFECTS = {"none": "", "normal": " + (1 | g) + (1 | h)", "dp": " + dp(g)", "dp_rows": " + dp()"}
+
+
+def simulate(family, rows=60, seed=0, groups=6, group_sd=0.5):
+    rng = np.random.default_rng(seed)
+    data = pd.DataFrame(
+        {
+            "x": rng.normal(50, 10, rows),
+            "d": np.arange(rows) % 2,
+            "o": rng.normal(0, 0.2, rows),
+            "g": np.arange(rows) * groups // rows,
+            "h": np.arange(rows) % 3,
+            "n": rng.integers(2, 12, rows),
+            "w": rng.integers(1, 4, rows),
+        }
+    )
+    eta = (data.x - 50) / 20 + 0.4 * data.d + data.o + rng.normal(0, group_sd, groups)[data.g]
+    kind = FAMILIES[family].kind
+    if kind == "continuous":
+        data["y"] = eta + rng.normal(size=rows)
+    elif kind == "count":
+        data["y"] = rng.poisson(np.exp(eta + 1))
+    elif kind == "successes":
+        data["y"] = rng.binomial(data.n, special.expit(eta))
+    else:
+        cuts = [-1, 0.2, 1.3] if kind == "ordinal" else [0]
+        data["y"] = np.digitize(eta + rng.logistic(size=rows), cuts)
+    return data
+
+
+def options_for(family):
+    return {"trials": "n"} if FAMILIES[family].kind == "successes" else {}
+
+
+def model_of(formula, data, family, priors=None, prior_only=False, **options):
+    chosen = FAMILIES[family]
+    prepared = prepare(formula, data, chosen.kind, **options_for(family) | options)
+    return specify(*prepared, chosen, priors, prior_only)
+
+
+def fit(formula, data, family, **options):
+    settings = {"seed": 1, "engine": "embedded", "cores": 1} | options_for(family) | options
+    return stm.fit(formula, data, family, **settings)
+
+
+def assert_same_posterior(summary, expected, rows=None):
+    """Means within 0.1 posterior SD and SDs within 10%."""
+    rows = list(expected.index) if rows is None else rows
+    ours, theirs = summary.loc[rows], expected.loc[rows]
+    assert ((ours["mean"] - theirs["mean"]).abs() < 0.1 * theirs["sd"]).all(), (ours, theirs)
+    assert ((ours["sd"] / theirs["sd"] - 1).abs() < 0.1).all(), (ours, theirs)
