@@ -32,6 +32,13 @@ def describe(posterior: Posterior) -> Description:
         joint = " < " if design.outcome.kind == "ordinal" else ", "
         scale = joint.join(f"{label} ({count:,.0f})" for label, count in counted)
         facts["Outcome"] = f"{design.label(design.outcome.name)}: {scale}"
+    references = [
+        f"{design.label(name)} = {coding.levels.names[coding.reference]}"
+        for name, coding in design.codings.items()
+        if coding.levels and any(f"{name}[T." in column for column in design.columns)
+    ]
+    if references:
+        facts["Reference"] = ", ".join(references)
     if design.trials:
         facts["Trials"] = design.trials
     if design.effects:

@@ -2,7 +2,8 @@
 
 import ast
 import json
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any, Literal
@@ -96,7 +97,7 @@ class Design:
                     name = column
                 case ast.Name(column):
                     name = column
-            stem = self.labels.get(name, name)
+            stem = self.labels.get(name) or _relabelled(name, variable.columns, self.labels)
             return f"{stem}: {levels.names[part]}" if levels else stem + suffix
 
         return {
@@ -234,6 +235,13 @@ class Design:
         except (ValueError, TypeError, LookupError, AttributeError, RecursionError) as error:
             raise StorageError(f"The stored design is damaged ({error!r}). Fit again.") from None
         return design
+
+
+def _relabelled(term: str, columns: Iterable[str], labels: Mapping[str, str]) -> str:
+    """A transform with its columns' labels in place of their names: log(Income)."""
+    labelled = sorted((x for x in columns if x in labels), key=len, reverse=True)
+    pattern = rf"`?(?<![\w.])({'|'.join(map(re.escape, labelled))})(?![\w.(])`?"
+    return re.sub(pattern, lambda found: labels[found[1]], term) if labelled else term
 
 
 def _with_tuples(stored: dict[str, Any]) -> dict[str, Any]:

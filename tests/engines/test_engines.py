@@ -20,8 +20,10 @@ DATA = simulate("ordered_logit")
 
 
 def test_a_seed_fixes_the_draws_whatever_the_cores(engine):
-    draws = [fit("y ~ x", DATA, "ordered_logit", engine=engine, **options).draws()
-             for options in ({"cores": 1}, {"cores": 2, "progress": True}, {"seed": 2})]  # fmt: skip
+    draws = [
+        fit("y ~ x", DATA, "ordered_logit", engine=engine, **options).draws()
+        for options in ({"cores": 1}, {"cores": 2, "progress": True}, {"seed": 2})
+    ]
     assert draws[0].equals(draws[1]) and not draws[0].equals(draws[2])
     assert not np.allclose(draws[0].loc[0], draws[0].loc[1])
 

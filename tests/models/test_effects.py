@@ -80,10 +80,14 @@ def test_dirichlet_process_evidence_by_enumeration(family):
     by_group = np.exp(log_p.reshape(60, 4, 4).sum(axis=2))
     terms = {
         tuple(map(tuple, clusters)): np.prod(
-            [0.8 * special.gamma(len(c)) * np.average(by_group[:, c].prod(1), weights=weights) for c in clusters]
-        ) / special.poch(0.8, 4)
+            [
+                0.8 * special.gamma(len(c)) * np.average(by_group[:, c].prod(1), weights=weights)
+                for c in clusters
+            ]
+        )
+        / special.poch(0.8, 4)
         for clusters in partitions([0, 1, 2, 3])
-    }  # fmt: skip
+    }
     total = sum(terms.values())
     assert result.marginal_likelihood().log == pytest.approx(np.log(total), abs=0.08)
     clusters = sum(len(c) * term for c, term in terms.items()) / total

@@ -172,3 +172,9 @@ def test_the_poll_by_stan(engine):
     theta = poll.sample(seed=1, engine=engine)["theta"]
     assert abs(theta.mean() - poll.mean) < 0.1 * poll.sd
     assert theta.std() == pytest.approx(poll.sd, rel=0.1)
+
+
+def test_labels_reach_transforms_and_the_reference_level_is_shown():
+    formula, labels = "y ~ log(x) + C(h, Treatment(2))", {"x": "Income & more"}
+    shown = str(fit(formula, simulate("logit"), "logit", labels=labels))
+    assert "log(Income & more)" in shown and "Reference C(h, Treatment(2)) = 2" in shown
