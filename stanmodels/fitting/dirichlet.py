@@ -9,11 +9,12 @@ from stanmodels.arrays import Floats
 from stanmodels.effects import DirichletEffects, Effects
 from stanmodels.effects.dirichlet import LAST_WEIGHT, MOST_ATOMS, Truncation, atoms_needed
 from stanmodels.engine.interface import SamplingFailure
-from stanmodels.errors import LimitError
+from stanmodels.errors import LimitError, StanModelsError
 from stanmodels.fitting.clusters import with_clusters
 from stanmodels.fitting.nuts import Effort, escalate, settings_for, worth_more_effort
 from stanmodels.fitting.start import laplace_start, target_for
 from stanmodels.model import Model
+from stanmodels.model.conditionals import normal_prior, regression
 from stanmodels.model.coordinates import Coordinates, initial_coordinates
 from stanmodels.model.layout import Layout
 from stanmodels.posterior import Options, Posterior
@@ -24,22 +25,55 @@ PILOT_DRAWS = 40
 PILOT_RUN = 9  # its number among the attempts, which sets its seed
 FIRST = Effort(warmup=60, adapt_delta=0.9)
 CAREFUL = (Effort(warmup=140, adapt_delta=0.98), Effort(warmup=140, adapt_delta=0.998))
+MOST_PILOT_STEPS, MOST_STEPS_TO_RETRY = 200, 100  # leapfrog steps in a transition, on average
 MOST_LAST_WEIGHT = 3 * LAST_WEIGHT  # on average over the posterior
 MOST_ROWS_BY_ATOMS = 5_000_000
 
 
+class _Struggling(Exception):
+    """NUTS would take far longer than the Gibbs sampler, or fail."""
+
+
 def sample(model: Model, options: Options) -> Posterior:
-    coordinates, points = _pilot(_guess(model), options)
+    """Groups that pin their effects down sharply make the stick-breaking posterior multimodal.
+    The collapsed Gibbs sampler then takes over, if it covers the model."""
+    try:
+        return _by_nuts(model, options, may_give_up=_gibbs_can_take_over(model))
+    except _Struggling:
+        from stanmodels.fitting import gibbs
+
+        afresh = replace(options, method="gibbs", warmup=None, thin=None)
+        posterior = gibbs.sample(model, afresh)
+        return replace(posterior, strategy=f"{posterior.strategy}, after NUTS mixed poorly")
+
+
+def _gibbs_can_take_over(model: Model) -> bool:
+    effects, at = model.effects, model.layout
+    assert isinstance(effects, DirichletEffects)
+    try:
+        regression(model)
+        normal_prior(model, range(at.thresholds.start, at.thresholds.stop))
+    except StanModelsError:
+        return False
+    return not (effects.per_row or effects.rescaled)
+
+
+def _by_nuts(model: Model, options: Options, may_give_up: bool) -> Posterior:
+    coordinates, points = _pilot(_guess(model), options, may_give_up)
+    steps = 0.0  # in a transition of the last run
 
     def run(effort: Effort, attempt: int) -> Posterior:
-        nonlocal coordinates, points
+        nonlocal coordinates, points, steps
+        if may_give_up and (attempt > 1 or steps > MOST_STEPS_TO_RETRY):
+            raise _Struggling
         while True:
             chains = _chains(coordinates, options, effort, attempt, points)
             draws = coordinates.decode(chains.points.reshape(-1, coordinates.dimension))
             wider = _widened(coordinates, draws.latent["dp_weights"][:, -1], draws.hyper[:, 0])
             if wider is coordinates:
                 break
-            coordinates, points = _pilot(wider, options)
+            coordinates, points = _pilot(wider, options, may_give_up)
+        steps = chains.statistics["n_steps"].mean()
         coordinates, points = _whitened(coordinates, chains.points)  # for any further attempt
         atoms = draws.latent["dp_weights"].shape[1]
         problems: tuple[str, ...] = ()
@@ -105,7 +139,9 @@ def _widened(coordinates: Coordinates, last_weights: Floats, precisions: Floats)
     return _truncated(coordinates, min(wanted, MOST_ATOMS))
 
 
-def _pilot(coordinates: Coordinates, options: Options) -> tuple[Coordinates, Floats]:
+def _pilot(
+    coordinates: Coordinates, options: Options, may_give_up: bool
+) -> tuple[Coordinates, Floats]:
     """Coordinates tuned by a short run, and a start for each chain."""
     brief = replace(options, draws=max(PILOT_DRAWS, 4 * PILOT_DRAWS // options.chains))
     while True:
@@ -113,7 +149,10 @@ def _pilot(coordinates: Coordinates, options: Options) -> tuple[Coordinates, Flo
         inits = 0.5 * options.rng(1).standard_normal((options.chains, coordinates.dimension))
         if getattr(coordinates.model.effects, "rescaled", False):
             return coordinates, inits  # on the identified scale, the guess is about right
-        points = _chains(coordinates, brief, PILOT, PILOT_RUN, inits).points
+        chains = _chains(coordinates, brief, PILOT, PILOT_RUN, inits)
+        if may_give_up and chains.statistics["n_steps"].mean() > MOST_PILOT_STEPS:
+            raise _Struggling
+        points = chains.points
         # In so few draws, the last weight's expectation is steadier than the weight itself.
         draws = coordinates.decode(np.vstack(list(points)))
         m, atoms = draws.hyper[:, 0], draws.latent["dp_weights"].shape[1]

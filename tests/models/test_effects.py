@@ -105,7 +105,7 @@ def three_clusters():
 def test_three_separated_clusters(three_clusters):
     hmc = fit("y ~ x + dp(g)", three_clusters, "normal")
     gibbs = fit("y ~ x + dp(g)", three_clusters, "normal", method="gibbs")
-    assert hmc.converged and gibbs.converged
+    assert hmc.converged and gibbs.converged and hmc.method == "nuts"
     assert_same_posterior(
         hmc.summary(), gibbs.summary(), ["Intercept", "x", "sigma", "dp_precision"]
     )
@@ -118,21 +118,46 @@ def test_three_separated_clusters(three_clusters):
     assert gibbs.marginal_likelihood().log == pytest.approx(hmc.marginal_likelihood().log, abs=0.15)
 
 
-@pytest.mark.parametrize("dp_sd", [0.5, 2.0])
-def test_one_answer_per_row_is_on_the_identified_scale(dp_sd):
-    """The data are simulated from a plain probit, whose slope must come back whatever the prior."""
-    rng = np.random.default_rng(0)
-    data = pd.DataFrame({"x": rng.integers(-2, 3, 600)})
+def test_one_answer_per_row_against_importance_sampling():
+    """The error is G plus a standard normal, standardised; G comes from Beta sticks."""
+    rng, size, x = np.random.default_rng(0), 200_000, np.arange(-2, 3)
+    data = pd.DataFrame({"x": rng.choice(x, 600)})
     data["y"] = 0.4 * data.x + rng.normal(size=600) > 0
-    plain = fit("y ~ x", data, "probit")
-    mixed = fit("y ~ x + dp()", data, "probit", priors={"dp_sd": dp_sd})
-    slope = plain.summary().loc["x"]
-    assert abs(mixed.summary()["mean"]["x"] - slope["mean"]) < 0.5 * slope["sd"]
-    np.testing.assert_allclose(mixed.predict(data), plain.predict(data), atol=0.03)
-    assert "identified scale" in " ".join(str(mixed).split())
-    assert abs(stm.bayes_factor(mixed, plain).log) < 1
+    priors = {"Intercept": stm.Normal(0, 1), "x": stm.Normal(0, 1), "dp_precision": 1, "dp_sd": 2}
+    result = fit("y ~ x + dp()", data, "probit", priors=priors)
+
+    left = np.cumprod(1 - rng.beta(1, 1, (size, 20)), axis=1)
+    shares, atoms = -np.diff(left, prepend=1), rng.normal(0, 2, (size, 20))
+    atoms -= (shares * atoms).sum(axis=1, keepdims=True)
+    s = np.sqrt(1 + (shares * atoms**2).sum(axis=1))
+    proposal = stats.t(5, [0, 0.45], [0.2, 0.1])
+    theta = proposal.rvs((size, 2), rng)
+    log_weights = (stats.norm.logpdf(theta) - proposal.logpdf(theta)).sum(axis=1)
+    for value in x:
+        eta = (s * (theta @ [1, value]))[:, None] + atoms
+        for sign, cases in ((1, data.y), (-1, ~data.y)):
+            chance = (shares * special.ndtr(sign * eta)).sum(axis=1)
+            log_weights += special.xlogy(cases[data.x == value].sum(), chance)
+    weights = special.softmax(log_weights)
+    mean = weights @ theta
+    moments = {"mean": mean, "sd": np.sqrt(weights @ (theta - mean) ** 2)}
+    assert_same_posterior(result.summary(), pd.DataFrame(moments, ["Intercept", "x"]))
+    evidence = special.logsumexp(log_weights) - np.log(size)
+    assert result.marginal_likelihood().log == pytest.approx(evidence, abs=0.15)
+    np.testing.assert_allclose(
+        result.predict(data), fit("y ~ x", data, "probit").predict(data), atol=0.03
+    )
+    assert "identified scale" in " ".join(str(result).split())
     with pytest.raises(stm.ModelError, match="not identified"):
         fit("y ~ x + dp()", data, "probit", method="gibbs")
+
+
+def test_gibbs_takes_over_where_groups_are_too_sharp_for_nuts():
+    rng = np.random.default_rng(0)
+    data = pd.DataFrame({"g": np.repeat(np.arange(6), 4)})
+    result = fit("y ~ dp(g)", data.assign(y=data.g % 3 + rng.normal(0, 0.002, 24)), "normal")
+    assert result.converged and result.method == "gibbs"
+    assert result.summary().loc["dp_clusters", "50%"] == 3
 
 
 def test_truncation_follows_the_prior():
