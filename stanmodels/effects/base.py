@@ -29,7 +29,12 @@ class Effects:
 
     def predictor(self, given: Parameters, rows: Rows) -> tuple[Floats, Parameters]:
         """eta without the effects, as (draws, rows), and the parameters on eta's scale."""
-        return given.coefficients @ rows.X.T + given.intercept[:, None] + rows.offset, given
+        eta = given.coefficients @ rows.X.T
+        if given.intercept.any():
+            eta += given.intercept[:, None]
+        if rows.offset.any():
+            eta += rows.offset
+        return eta, given
 
     def of_rows(self, given: Parameters, rows: Rows, seed: int) -> Floats | float:
         """What the effects add to eta. A group that the fit has not seen gets one new effect for

@@ -38,16 +38,14 @@ def cache_folder() -> Path:
 
 def find_cmdstan() -> Installation | None:
     """The first recent CmdStan among $CMDSTAN, our own and cmdstanpy's ~/.cmdstan."""
-    candidates: list[tuple[Path, dict[str, str]]] = []
-    if os.environ.get("CMDSTAN"):
-        candidates.append((Path(os.environ["CMDSTAN"]), {}))
+    ours: dict[str, str] = {}
     if _activation_file().exists():
-        variables = json.loads(_activation_file().read_text(encoding="utf-8"))
-        candidates.append((Path(variables["CMDSTAN"]), variables))
-    candidates += [(home, {}) for home in sorted(Path.home().glob(".cmdstan/cmdstan-*"))[::-1]]
-    for home, variables in candidates:
+        ours = json.loads(_activation_file().read_text(encoding="utf-8"))
+    named = [Path(home) for home in (os.environ.get("CMDSTAN"), ours.get("CMDSTAN")) if home]
+    for home in (*named, *sorted(Path.home().glob(".cmdstan/cmdstan-*"), reverse=True)):
         version = _version(home)
         if version >= OLDEST_CMDSTAN:
+            variables = ours if str(home) == ours.get("CMDSTAN") else {}
             return Installation(home, ".".join(map(str, version)), variables)
     return None
 

@@ -9,7 +9,7 @@ from stanmodels.model.specification import Model
 from stanmodels.parameters import Parameters
 
 # A block of draws by rows that stays in the processor's cache.
-DRAWS_AT_ONCE, ROWS_AT_ONCE = 32, 512
+DRAWS_AT_ONCE, ROWS_AT_ONCE = 128, 512
 
 
 def some_rows(rows: Sample | WeightedRows, which: slice | Ints) -> WeightedRows:

@@ -77,8 +77,7 @@ def test_stan_equals_numpy(family, effect):
 
 @every_family
 @every_effect
-def test_the_engines_agree(family, effect, cmdstan, tmp_path, monkeypatch):
-    monkeypatch.setenv("CMDSTAN", str(cmdstan))
+def test_the_engines_agree(family, effect, cmdstan, tmp_path):
     coordinates = coordinates_for(family, effect)
     point = np.random.default_rng(2).normal(0, 0.5, coordinates.dimension)
     ends = np.cumsum(list(coordinates.blocks.values()))[:-1]
