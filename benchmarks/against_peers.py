@@ -24,7 +24,7 @@ import stanmodels as stm
 from stanmodels.engine import find_cmdstan
 from stanmodels.numerics.mixing import ess_bulk
 
-OURS = ("stanmodels embedded", "stanmodels CmdStan", "stanmodels Laplace")
+OURS = ("stanmodels embedded", "stanmodels CmdStan")
 R_PACKAGES = ("MCMCpack", "rstanarm", "brms")
 SEEDS = (1, 2, 3)
 RESULTS = common.HERE / "results" / "peers.csv"

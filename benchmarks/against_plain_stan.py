@@ -22,15 +22,25 @@ def rate(run, table):
 def compare(engine):
     anes = stm.datasets.load("anes96")
 
-    def tuned(seed):
+    def tuned(seed, method="nuts"):
         formula = f"PID ~ {common.ANES}"
-        return stm.fit(formula, anes, "ordered_logit", priors=PRIORS, seed=seed, engine=engine)
+        return stm.fit(
+            formula, anes, "ordered_logit", priors=PRIORS, seed=seed, engine=engine, method=method
+        )
 
     tuned(0)  # compiles
     X = anes[common.ANES.split(" + ")]
     centred = (X - X.mean()).add_prefix("x_").assign(y=anes.PID)
     ours, theirs = rate(tuned, stm.Fit.draws), rate(*plain(centred, "ordered_logit", engine)[:2])
-    return {"engine": engine, "ours": ours, "plain": theirs, "ratio": ours / theirs}
+    tuned(0, "laplace")  # loads ArviZ
+    laplace = rate(lambda seed: tuned(seed, "laplace"), stm.Fit.draws)
+    return {
+        "engine": engine,
+        "ours": ours,
+        "plain": theirs,
+        "ratio": ours / theirs,
+        "laplace": laplace,
+    }
 
 
 if __name__ == "__main__":

@@ -22,7 +22,6 @@ def cases():
     for term in ("(1 | g)", "dp(g)"):
         for family in ("normal", "ordered_probit" if "dp" in term else "ordered_logit"):
             listed[f"{family} + {term}"] = (family, f" + {term}", {})
-    listed["ordered_probit + dp()"] = ("ordered_probit", " + dp()", {})
     return listed | {"logit, wrong prior": ("logit", "", WRONG)}
 
 

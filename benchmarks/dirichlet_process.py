@@ -9,27 +9,14 @@ import stanmodels as stm
 
 
 def per_row():
-    """Ordered probit, 512 simulated rows, 11 predictors; 4 x 200 draws are worth about 1,000."""
-    data, rows = common.simulated("ordered_probit", 512, 11), []
-    for seed in (1, 2, 3):
-        options = {"seed": seed, "engine": "embedded"}
-        plain = [
-            common.timed(stm.fit, "y ~ .", data, "ordered_probit", **options)[1] for _ in range(3)
-        ]
-        fit, seconds = common.timed(
-            stm.fit, "y ~ . + dp()", data, "ordered_probit", draws=190, **options
-        )
-        ess = fit.summary().filter(regex="^x", axis=0).ess_bulk.min()
-        plain_fits = seconds / np.median(plain)
-        rows.append(
-            {
-                "seconds": seconds,
-                "ess": ess,
-                "plain fits": plain_fits,
-                "for ESS 1,000": plain_fits * 1000 / ess,
-            }
-        )
-    common.show(rows, digits=1)
+    """Ordered probit, 512 simulated rows, 11 predictors, at default settings."""
+    data = common.simulated("ordered_probit", 512, 11)
+    options = {"family": "ordered_probit", "seed": 2, "engine": "embedded"}
+    plain = np.median([common.timed(stm.fit, "y ~ .", data, **options)[1] for _ in range(5)])
+    fit, seconds = common.timed(stm.fit, "y ~ . + dp()", data, **options)
+    ess = fit.summary().filter(regex="^x", axis=0).ess_bulk.min()
+    cost = seconds * 1000 / ess / plain
+    common.show([{"plain": plain, "dp": seconds, "ess": ess, "plain fits per ESS 1,000": cost}])
 
 
 def socatt():

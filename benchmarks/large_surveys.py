@@ -35,7 +35,7 @@ def measure(rows, groups, method):
         "first_difference": difference,
         "evidence": bridging,
         "se": evidence.se,
-        "peak_GB": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6,
+        "peak_GB": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9,
     }
 
 

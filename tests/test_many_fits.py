@@ -3,7 +3,7 @@ from multiprocessing import get_context
 
 import pytest
 from distributed import Client, LocalCluster
-from simulated import fit, simulate
+from fitting_tools import fit, simulate
 
 import stanmodels as stm
 

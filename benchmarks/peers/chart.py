@@ -5,7 +5,6 @@ from matplotlib.figure import Figure
 MARKS = {
     "stanmodels embedded": ("o", "black"),
     "stanmodels CmdStan": ("s", "black"),
-    "stanmodels Laplace": ("*", "black"),
     "MCMCpack": ("^", "white"),
     "rstanarm": ("v", "white"),
     "brms": ("D", "white"),

@@ -4,7 +4,6 @@ Arguments: contestant, family, folder. The folder holds data.csv and gets draws.
 """
 
 import sys
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -23,7 +22,7 @@ def formula(data):
     return "y ~ " + " + ".join([*data.filter(regex="^x"), *["(1 | g)"] * ("g" in data)])
 
 
-def ours(data, family, engine, method="nuts"):
+def ours(data, family, engine):
     priors = {"coefficients": stm.Normal(0, 2.5)}
     priors["thresholds" if "ordered" in family else "Intercept"] = stm.Normal(0, 10)
     if family in FAMILIES[4:]:
@@ -31,7 +30,6 @@ def ours(data, family, engine, method="nuts"):
     options = {
         "priors": priors,
         "engine": engine,
-        "method": method,
         "trials": "n" if "n" in data else None,
     }
     # A first, tiny fit compiles the program and loads the libraries, as library() does in R.
@@ -116,7 +114,6 @@ def bambi(data, family, _):
 CONTESTANTS = {
     "stanmodels embedded": (ours, "embedded"),
     "stanmodels CmdStan": (ours, "cmdstan"),
-    "stanmodels Laplace": (partial(ours, method="laplace"), "embedded"),
     "plain Stan": (plain, "cmdstan"),
     "Bambi": (bambi, None),
 }

@@ -18,6 +18,7 @@ from stanmodels.model.conditionals import normal_prior, regression
 from stanmodels.model.coordinates import Coordinates, initial_coordinates
 from stanmodels.model.layout import Layout
 from stanmodels.posterior import Options, Posterior
+from stanmodels.posterior.draws import MOST_DIVERGENT_DP
 from stanmodels.priors import Prior
 
 PILOT = Effort(warmup=60, adapt_delta=0.8)
@@ -90,7 +91,11 @@ def _by_nuts(model: Model, options: Options, may_give_up: bool) -> Posterior:
         posterior = run(FIRST.within(options, first=True), 0)
     except SamplingFailure:
         return escalate(run, options, CAREFUL)
-    return escalate(run, options, CAREFUL) if worth_more_effort(posterior.verdict) else posterior
+    verdict = posterior.verdict
+    if not worth_more_effort(verdict):
+        return posterior
+    only_short = verdict.divergences < MOST_DIVERGENT_DP * verdict.draws
+    return escalate(run, options, (replace(FIRST, thin=2), CAREFUL[0]) if only_short else CAREFUL)
 
 
 def _guess(model: Model) -> Coordinates:

@@ -10,6 +10,7 @@ from stanmodels.arrays import Floats, Ints
 MOST_PARETO_K = 0.5
 # Ratios this close together cannot mislead, and leave no tail to fit.
 NEGLIGIBLE_RANGE = 0.05
+LEAST_DRAWS = 100  # with fewer, the tail cannot be judged
 
 
 def smoothed(log_ratios: Floats, relative_ess: float = 1.0) -> tuple[Floats, Floats]:
@@ -19,7 +20,9 @@ def smoothed(log_ratios: Floats, relative_ess: float = 1.0) -> tuple[Floats, Flo
     log_weights = log_ratios - logsumexp(log_ratios, axis=1, keepdims=True)
     k = np.zeros(len(log_ratios))
     uneven = np.ptp(log_ratios, axis=1) > NEGLIGIBLE_RANGE
-    if uneven.any():
+    if log_ratios.shape[1] < LEAST_DRAWS:
+        k[uneven] = np.inf
+    elif uneven.any():
         # ArviZ takes a log likelihood, and negates it.
         log_weights[uneven], k[uneven] = array_stats.psislw(
             -log_weights[uneven], r_eff=relative_ess

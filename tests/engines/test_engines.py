@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import psutil
 import pytest
-from simulated import assert_same_posterior, fit, model_of, simulate
+from fitting_tools import assert_same_posterior, fit, model_of, simulate
 
 import stanmodels as stm
 from stanmodels import engine as engines

@@ -1,8 +1,8 @@
 import numpy as np
 import pandas as pd
 import pytest
+from fitting_tools import assert_same_posterior, fit, simulate
 from scipy import integrate, special, stats
-from simulated import assert_same_posterior, fit, simulate
 
 import stanmodels as stm
 from stanmodels.analysis.evidence import marginal

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from fitting_tools import EFFECTS, model_of, simulate
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import special, stats
-from simulated import EFFECTS, model_of, simulate
 
 import stanmodels as stm
 from stanmodels.effects.dirichlet import Truncation

@@ -3,10 +3,10 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+from fitting_tools import assert_same_posterior, fit, model_of, simulate
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import optimize, special
-from simulated import assert_same_posterior, fit, model_of, simulate
 
 import stanmodels as stm
 from stanmodels.families import FAMILIES
@@ -104,6 +104,13 @@ def test_laplace_hands_a_skewed_posterior_to_nuts():
     data = pd.DataFrame({"x": np.arange(12.0), "y": [0] * 6 + [1] * 6})
     result = fit("y ~ x", data, "logit", method="laplace")
     assert result.method == "nuts" and "Pareto k" in str(result)
+
+
+def test_laplace_hands_too_few_draws_to_nuts():
+    assert (
+        fit("y ~ x", simulate("logit"), "logit", method="laplace", chains=1, draws=10).method
+        == "nuts"
+    )
 
 
 def test_a_seed_is_drawn_and_recorded():

@@ -1,8 +1,8 @@
 import numpy as np
 import pandas as pd
 import pytest
+from fitting_tools import EFFECTS, assert_same_posterior, fit, simulate
 from scipy import stats
-from simulated import EFFECTS, assert_same_posterior, fit, simulate
 
 import stanmodels as stm
 from stanmodels.families import FAMILIES

@@ -1,8 +1,8 @@
 import numpy as np
 import pandas as pd
 import pytest
+from fitting_tools import assert_same_posterior, fit, simulate
 from scipy import special
-from simulated import assert_same_posterior, fit, simulate
 
 import stanmodels as stm
 
