@@ -151,7 +151,7 @@ def _pilot(
     brief = replace(options, draws=max(PILOT_DRAWS, 4 * PILOT_DRAWS // options.chains))
     while True:
         # Small inits: wide ones stall.
-        inits = 0.5 * options.rng(1).standard_normal((options.chains, coordinates.dimension))
+        inits: Floats = options.rng(1).normal(0, 0.5, (options.chains, coordinates.dimension))
         if getattr(coordinates.model.effects, "rescaled", False):
             return coordinates, inits  # on the identified scale, the guess is about right
         chains = _chains(coordinates, brief, PILOT, PILOT_RUN, inits)

@@ -197,7 +197,7 @@ def test_bad_options(base, options):
 
 def test_bad_fits(base):
     for fits in ([], {}, "fit.nc", pd.DataFrame(), [base, None]):
-        with pytest.raises(stm.ModelError, match="fits by name|not what stm.fit returns"):
+        with pytest.raises(stm.ModelError, match=r"fits by name|not what stm\.fit returns"):
             stm.table(fits)
     with pytest.raises(stm.ModelError, match="one fit"):
         stm.table([base, base], quantiles=[0.5])
