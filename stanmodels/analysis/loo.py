@@ -51,7 +51,8 @@ class Loo:
 
 def total_se(values: Floats, weights: Floats) -> float:
     """Of the sum over cases, where each value stands for `weights` of them."""
-    return float(np.sqrt(weights @ (values - np.average(values, weights=weights)) ** 2))
+    squares = weights @ (values - np.average(values, weights=weights)) ** 2
+    return float(np.sqrt(squares * weights.sum() / max(weights.sum() - 1, 1)))
 
 
 def loo(posterior: Posterior, subsample: int | None = None) -> Loo:

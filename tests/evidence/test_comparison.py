@@ -108,10 +108,9 @@ def test_loo_against_the_closed_form_and_arviz():
     tree["log_likelihood"] = xarray.Dataset(
         {"y": (("chain", "draw", "row"), small.log_likelihood())}
     )
-    theirs = arviz_stats.loo(tree)
-    assert (loo.elpd, loo.se, loo.p_loo) == pytest.approx(
-        (theirs.elpd, theirs.se, theirs.p), abs=0.01
-    )
+    theirs = arviz_stats.loo(tree, pointwise=True)
+    se = np.sqrt(40 * theirs.elpd_i.values.var(ddof=1))  # as in ArviZ 1; 0.8 divides by n
+    assert (loo.elpd, loo.se, loo.p_loo) == pytest.approx((theirs.elpd, se, theirs.p), abs=0.01)
 
 
 @pytest.mark.parametrize(
