@@ -11,7 +11,7 @@ import numpy as np
 from scipy.special import logsumexp
 
 from stanmodels.arrays import Floats, Ints
-from stanmodels.effects import DirichletEffects, NormalEffects
+from stanmodels.effects import DirichletEffects, Effects, NormalEffects
 from stanmodels.errors import LimitError
 from stanmodels.families.links import normal_nodes
 from stanmodels.model import Model
@@ -27,7 +27,7 @@ MOST_CASES_INTEGRATED = 10
 
 def distinct_rows(model: Model) -> tuple[WeightedRows, Ints]:
     """Rows that are equal, groups included, as one; and the place of each used row among them."""
-    merged = merge(model.sample, NormalEffects())
+    merged = merge(model.sample, Effects())
     return merged.rows, merged.row_of
 
 

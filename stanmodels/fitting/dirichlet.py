@@ -51,12 +51,14 @@ def sample(model: Model, options: Options) -> Posterior:
 def _gibbs_can_take_over(model: Model) -> bool:
     effects, at = model.effects, model.layout
     assert isinstance(effects, DirichletEffects)
+    if effects.per_row or effects.rescaled:
+        return False
     try:
         regression(model)
         normal_prior(model, range(at.thresholds.start, at.thresholds.stop))
     except StanModelsError:
         return False
-    return not (effects.per_row or effects.rescaled)
+    return True
 
 
 def _by_nuts(model: Model, options: Options, may_give_up: bool) -> Posterior:

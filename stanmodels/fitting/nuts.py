@@ -13,7 +13,7 @@ from stanmodels.fitting.start import Start, laplace_start
 from stanmodels.model import Model
 from stanmodels.posterior import Options, Posterior, Verdict
 from stanmodels.posterior.options import available_cores
-from stanmodels.posterior.verdict import LEAST_ESS
+from stanmodels.posterior.verdict import LEAST_ESS, MOST_R_HAT
 
 MOST_THINNING = 8
 LEAST_ROWS_FOR_THREADS = 20_000
@@ -82,7 +82,7 @@ def escalate(
         if not worth_more_effort(verdict) or verdict.saturated > verdict.draws / 2:
             break
         more = efforts[1] if verdict.divergences else effort
-        if verdict.r_hat > 1.01 or min(verdict.ess_bulk, verdict.ess_tail) < LEAST_ESS:
+        if verdict.r_hat > MOST_R_HAT or min(verdict.ess_bulk, verdict.ess_tail) < LEAST_ESS:
             wanted = math.ceil(2 * LEAST_ESS / max(min(verdict.ess_bulk, verdict.ess_tail), 1))
             more = replace(more, thin=min(effort.thin * max(wanted, 2), MOST_THINNING))
         if more == effort:
