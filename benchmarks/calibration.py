@@ -10,7 +10,7 @@ from multiprocessing import get_context
 import common
 
 import stanmodels as stm
-from stanmodels.families import FAMILIES
+from stanmodels.models.regression.families import FAMILIES
 
 REPLICATIONS = 200
 WRONG = {"fitted_priors": {"coefficients": stm.Normal(0, 0.5)}}

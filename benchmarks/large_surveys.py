@@ -21,7 +21,7 @@ def measure(rows, groups, method):
     data = common.simulated("ordered_logit", rows, 10, groups)
     options = {"method": method, "seed": 1, "engine": "embedded"}
     stm.fit("y ~ x1", data.head(900), "ordered_logit", **options)  # loads the libraries
-    formula = FORMULA + " + (1 | g)" * bool(groups)
+    formula = f"{FORMULA} + (1 | g)" if groups else FORMULA
     fit, fitting = common.timed(stm.fit, formula, data, "ordered_logit", **options)
     _, difference = common.timed(fit.first_difference, "x1", -1, 1)
     evidence, bridging = common.timed(fit.marginal_likelihood)

@@ -10,7 +10,7 @@ if __name__ == "__main__":
         row = {"engine": engine}
         for cores in (1, 2):
             options = {"engine": engine, "cores": cores, "chains": 1, "seed": 1}
-            stm.fit("y ~ x1", data, "ordered_logit", draws=10, **options)  # compiles
+            stm.fit("y ~ .", data, "ordered_logit", draws=10, **options)  # compiles
             row[f"{cores} core(s)"] = common.timed(
                 stm.fit, "y ~ .", data, "ordered_logit", **options
             )[1]

@@ -1,23 +1,24 @@
 from . import datasets as datasets
 from . import samplers as samplers
-from .analysis.classical_diagnostics import gelman_rubin as gelman_rubin
-from .analysis.classical_diagnostics import geweke as geweke
-from .analysis.classical_diagnostics import heidelberger_welch as heidelberger_welch
-from .analysis.classical_diagnostics import raftery_lewis as raftery_lewis
 from .analysis.convergence import diagnose as diagnose
-from .analysis.evidence.own_program import bridge_sampling as bridge_sampling
-from .api.calibration import calibrate as calibrate
-from .api.comparison import bayes_factor as bayes_factor
-from .api.comparison import common_rows as common_rows
-from .api.comparison import compare as compare
-from .api.figures import plot_coefficients as plot_coefficients
+from .api.calibrate import calibrate as calibrate
+from .api.compare import bayes_factor as bayes_factor
+from .api.compare import common_rows as common_rows
+from .api.compare import compare as compare
 from .api.fitting import fit as fit
 from .api.many import fit_many as fit_many
 from .api.poll import proportion as proportion
+from .api.program_fit import ProgramFit as ProgramFit
+from .api.program_fit import fit_stan as fit_stan
 from .api.publishing import load as load
+from .api.publishing import plot_coefficients as plot_coefficients
 from .api.publishing import table as table
+from .api.regression_fit import RegressionFit as RegressionFit
 from .api.result import Fit as Fit
-from .data import read as read
+from .classical.diagnostics import gelman_rubin as gelman_rubin
+from .classical.diagnostics import geweke as geweke
+from .classical.diagnostics import heidelberger_welch as heidelberger_welch
+from .classical.diagnostics import raftery_lewis as raftery_lewis
 from .engine import install_cmdstan as install_cmdstan
 from .errors import DataError as DataError
 from .errors import EngineError as EngineError
@@ -28,10 +29,14 @@ from .errors import ModelError as ModelError
 from .errors import PriorError as PriorError
 from .errors import StanModelsError as StanModelsError
 from .errors import StorageError as StorageError
-from .numerics.dirichlet.urn import cluster_count_distribution as cluster_count_distribution
-from .numerics.dirichlet.urn import expected_clusters as expected_clusters
-from .numerics.dirichlet.urn import polya_urn as polya_urn
-from .numerics.dirichlet.urn import precision_log_likelihood as precision_log_likelihood
+from .io.reading import read as read
+from .models.custom.cmdstanpy_runs import bridge_sampling as bridge_sampling
+from .models.regression.dirichlet.urn import (
+    cluster_count_distribution as cluster_count_distribution,
+)
+from .models.regression.dirichlet.urn import expected_clusters as expected_clusters
+from .models.regression.dirichlet.urn import polya_urn as polya_urn
+from .models.regression.dirichlet.urn import precision_log_likelihood as precision_log_likelihood
 from .priors import Beta as Beta
 from .priors import Cauchy as Cauchy
 from .priors import ExpectedClusters as ExpectedClusters

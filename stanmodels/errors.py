@@ -1,11 +1,34 @@
 """Everything that a user can get wrong raises one of these."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 from difflib import get_close_matches
 
 
+@dataclass(frozen=True)
+class Option:
+    """An argument that a message names, with any value to give it. It prints as Python has it."""
+
+    name: str
+    value: object = None
+
+    def __str__(self) -> str:
+        return f"{self.name}=" if self.value is None else f"{self.name}={self.value!r}"
+
+
 class StanModelsError(Exception):
-    """Base class. The message names the column, value or prior, and says what to do."""
+    """Base class. The message names the column, value or prior, and says what to do.
+
+    It is given in pieces, of text and `Option`s, so that the command line can spell those its way.
+    """
+
+    def __str__(self) -> str:
+        return "".join(map(str, self.args))
+
+    @property
+    def options(self) -> tuple[str, ...]:
+        """The names of the arguments that the message mentions."""
+        return tuple(dict.fromkeys(x.name for x in self.args if isinstance(x, Option)))
 
 
 class DataError(StanModelsError):

@@ -5,9 +5,10 @@ import pandas as pd
 from scipy import special
 
 import stanmodels as stm
-from stanmodels.data import prepare
-from stanmodels.families import FAMILIES
-from stanmodels.model import specify
+from stanmodels.data import DataOptions, preparation
+from stanmodels.models.regression.families import FAMILIES
+from stanmodels.models.regression.model import Regression
+from stanmodels.models.regression.specification import Specification
 
 EFFECTS = {"none": "", "normal": " + (1 | g) + (1 | h)", "dp": " + dp(g)", "dp_rows": " + dp()"}
 
@@ -43,15 +44,23 @@ def options_for(family):
     return {"trials": "n"} if FAMILIES[family].kind == "successes" else {}
 
 
+def prepare(formula, data, kind, **options):
+    return preparation.prepare(formula, data, kind, DataOptions(**options))
+
+
 def model_of(formula, data, family, priors=None, prior_only=False, **options):
-    chosen = FAMILIES[family]
-    prepared = prepare(formula, data, chosen.kind, **options_for(family) | options)
-    return specify(*prepared, chosen, priors, prior_only)
+    reading = DataOptions(**options_for(family) | options)
+    wanted = Specification(formula, FAMILIES[family], reading, priors, prior_only)
+    return Regression.specified(wanted, data)
 
 
 def fit(formula, data, family, **options):
     settings = {"seed": 1, "engine": "embedded", "cores": 1} | options_for(family) | options
     return stm.fit(formula, data, family, **settings)
+
+
+def was_escalated(result):
+    return "from a Laplace start" not in result._posterior.strategy
 
 
 def assert_same_posterior(summary, expected, rows=None):

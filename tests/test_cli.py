@@ -1,5 +1,6 @@
 import contextlib
 import os
+import pickle
 import re
 import shlex
 import subprocess
@@ -11,10 +12,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import stanmodels as stm
-from stanmodels.cli import arguments, main
-from stanmodels.cli.advice import for_the_shell
-from stanmodels.cli.priors import parse_prior
-from stanmodels.families import FAMILIES
+from stanmodels.cli import main
+from stanmodels.cli import parser as arguments
+from stanmodels.cli.prior_syntax import parse_prior
+from stanmodels.cli.spelling import for_the_shell
+from stanmodels.errors import Option
+from stanmodels.models.regression.families import FAMILIES
 from stanmodels.priors.serial import DISTRIBUTIONS
 
 QUICK = ["--engine", "embedded", "--seed", "1"]
@@ -42,7 +45,7 @@ def test_it_prints_what_python_does(run):
     fit = stm.fit("vote ~ selfLR", "anes96", "logit", priors=priors, engine="embedded", seed=1)
     status, out, err = run(*VOTE, "--prior", "selfLR=Normal(0, sd=0.1)", "--evidence")
     assert (status, err) == (0, "")
-    assert out == f"{for_the_shell(str(fit))}\n{fit.marginal_likelihood()}\n"
+    assert out == f"{fit}\n{fit.marginal_likelihood()}\n"
 
 
 def test_files_are_written_and_shown(run, tmp_path):
@@ -146,7 +149,7 @@ def test_version_and_help(capsys):
     with pytest.raises(SystemExit, match="0"):
         main(["--version"])
     assert capsys.readouterr().out == f"stanmodels {version('stanmodels')}\n"
-    assert re.split(", | or ", arguments.FAMILIES) == list(FAMILIES)
+    assert sorted(re.split(", | or ", arguments.FAMILIES)) == sorted(FAMILIES)
 
 
 def test_install_cmdstan_says_where(run, monkeypatch):
@@ -222,7 +225,12 @@ def test_nothing_else_comes_out_of_the_prior_parser(text):
         assert name in text
 
 
-def test_advice_leaves_users_text_alone():
-    text = "Logit: y ~ I(order==1) + bs(x, df=3) + g[T.order=]; no column 'missing='."
-    assert for_the_shell(text) == text
-    assert for_the_shell("Use engine='embedded' or thin=.") == "Use --engine embedded or --thin."
+def test_an_error_carries_its_options_and_leaves_users_text_alone(run, anes):
+    with pytest.raises(stm.ModelError, match="Use method='nuts'") as caught:
+        stm.fit("vote ~ age", anes, "logit", method="gibbs")
+    assert caught.value.options == pickle.loads(pickle.dumps(caught.value)).options == ("method",)
+    assert "Use --method nuts." in run(*VOTE, "--method", "gibbs")[2]
+    text = "y ~ I(order==1) + g[T.order=]; no column 'missing=', nor seed= or stm.Normal"
+    assert for_the_shell([text]) == text
+    pieces = ("Use ", Option("engine", "embedded"), " or ", Option("adapt_delta"), ".")
+    assert for_the_shell(pieces) == "Use --engine embedded or --adapt-delta."

@@ -34,5 +34,5 @@ def test_links_lead_somewhere(page):
 
 def test_the_reference_names_everything_public():
     reference = (ROOT / "docs" / "api.md").read_text("utf-8")
-    public = [*stm.__all__, *(name for name in dir(stm.Fit) if not name.startswith("_"))]
+    public = [*stm.__all__, *(name for name in dir(stm.RegressionFit) if not name.startswith("_"))]
     assert [name for name in public if not re.search(rf"[`.]{name}\b", reference)] == []

@@ -57,13 +57,15 @@ def assert_right_evidence(fit, name, method="bridge"):
 @pytest.mark.parametrize("name", CASES)
 def test_posterior_and_evidence(name, engine):
     fit = fit_case(name, engine=engine)
-    assert fit.engine == engine
+    assert (fit.engine, fit.method) == (engine, "nuts")
     assert_right_evidence(fit, name)
 
 
 @pytest.mark.parametrize("name", ["nodal_xray", "wine_ordered_probit_dp", "sleep_normal_dp"])
 def test_gibbs(name):
-    assert_right_evidence(fit_case(name, method="gibbs"), name)
+    fit = fit_case(name, method="gibbs")
+    assert fit.method == "gibbs" and "NUTS" not in str(fit)
+    assert_right_evidence(fit, name)
 
 
 def test_gibbs_for_an_ordered_probit():

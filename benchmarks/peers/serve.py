@@ -50,15 +50,15 @@ def plain(data, family, engine):
     given |= {"X": X.to_numpy(), "y": data.y, "k": data.y.astype(int) + ordinal}
     given |= {"n": data.get("n", ones), "g": data.get("g", ones - 1) + 1}
     given["J"] = int(data.g.max() + 1) if "g" in data else 0
-    reported = X.shape[1] + (C or 1) + (family in FAMILIES[4:]) + ("g" in data)
     code = (HERE / "peers" / "plain.stan").read_text()
 
     def run(seed, iterations=1000):
-        target = engines.Target(code, given, {"reported": reported})
+        target = engines.Target(code, given)
         return engines.sample(engine, target, engines.Settings(4, iterations, iterations, seed))
 
     def table(chains):
-        draws = pd.DataFrame(np.vstack(list(chains.points))[:, :reported])
+        reported = [x for name, x in chains.variables.items() if name != "group_z"]
+        draws = pd.DataFrame(np.vstack(list(np.concatenate(reported, axis=2))))
         return draws.rename(columns=dict(enumerate(X.columns)))
 
     return run, table, timed(run, 1, iterations=1)[1]

@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from stanmodels.arrays import Floats, Ints
-from stanmodels.model import Model
+from stanmodels.core.observations import Observations
 
 _ABOUT = 10
 
@@ -20,18 +20,18 @@ class Bins:
         return np.searchsorted(self.edges, values, side="right")
 
 
-def bins_for(model: Model) -> Bins:
+def bins_for(observed: Observations) -> Bins:
     """For a binomial outcome, the classes are of the share of successes."""
-    sample, categories = model.sample, model.design.outcome.categories
+    categories = observed.categories
     if categories:
         return Bins(np.arange(1.0, len(categories)), categories)
-    values = sample.y / sample.trials
+    values = observed.y / observed.trials
 
     def quantiles(levels: Floats | list[float]) -> Floats:
-        return np.quantile(values, levels, weights=sample.weights, method="inverted_cdf")
+        return np.quantile(values, levels, weights=observed.weights, method="inverted_cdf")
 
     low, high = quantiles([0.01, 0.99])
-    if model.family.kind == "count":
+    if observed.kind == "count":
         inner = np.arange(1, high + 2) if high <= _ABOUT else quantiles(np.arange(1, 10) / 10)
         edges = np.unique(np.r_[1, inner[inner > 0], high + 1])
         starts = [int(edge) for edge in (0, *edges)]

@@ -2,20 +2,20 @@
 posterior's draws given data simulated from it."""
 
 from concurrent.futures import Executor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 import pandas as pd
 from scipy.special import chdtrc, eval_sh_legendre
 
+from stanmodels.core.capabilities import Generative
+from stanmodels.core.options import Options, Stream
+from stanmodels.core.posterior import Posterior
+from stanmodels.core.protocol import Model
 from stanmodels.errors import ModelError
-from stanmodels.fitting import sample_posterior
-from stanmodels.fitting.batches import for_workers, run_all
-from stanmodels.fitting.clusters import with_clusters
-from stanmodels.model import Model
-from stanmodels.model.prior_draws import draw_from_prior
-from stanmodels.posterior import Options, Posterior
+from stanmodels.inference.batches import for_workers, run_all
+from stanmodels.inference.sampling import sample_posterior
 
 RANKED_DRAWS = 99
 SHAPES = 4  # Legendre polynomials in Neyman's smooth test: shift, spread, skew and tails
@@ -65,9 +65,12 @@ def calibrate(
     if not isinstance(replications, int) or replications < 2:
         raise ModelError(f"replications must be a whole number from 2 up, not {replications!r}.")
     options = for_workers(options, executor)
+    if not isinstance(truth, Generative):
+        raise ModelError("This model cannot be simulated from its prior.")
     prior = truth.without_likelihood()
     jobs = {
-        i: partial(_replicate, prior, fitted, options.branch(10, i)) for i in range(replications)
+        i: partial(_replicate, prior, fitted, options.branch(Stream.CALIBRATION, i))
+        for i in range(replications)
     }
     results, failures = run_all(jobs, executor)
     if not results:
@@ -80,24 +83,14 @@ def calibrate(
 
 
 def _replicate(prior: Model, model: Model, options: Options) -> tuple[dict[str, float], bool]:
-    rng, sample, effects = options.rng(11), model.sample, model.effects
-    true = draw_from_prior(prior, rng, 1)
-    if effects.kind == "dp":
-        true = with_clusters(prior, true, rng)
-    eta, given = effects.predictor(true, sample)
-    if effects.kind == "dp" and not effects.terms[0].columns:
-        eta += given.latent["dp_atoms"][0, true.latent["dp_labels"][0]]
-    else:
-        eta += effects.of_rows(given, sample, seed=0)
-    y = model.family.simulate(rng, sample.trials, eta, given)[0]
-    # No check on the data may stop a replication, since leaving some out would bias the ranks.
-    counts = np.bincount(y, minlength=len(model.counts)) if model.counts else np.zeros(0)
-    simulated = replace(model, rows=replace(sample, y=y.astype(float)), counts=tuple(counts))
-    posterior = sample_posterior(simulated, options)
-    spaced = np.linspace(0, len(posterior.parameters) - 1, RANKED_DRAWS).astype(int)
+    assert isinstance(prior, Generative) and isinstance(model, Generative)
+    rng = options.rng(Stream.CALIBRATION_TRUTH)
+    truth = Posterior(prior, prior.draw_prior(rng, 1), options)
+    posterior = sample_posterior(model.with_simulated_outcome(truth.draws, rng), options)
+    spaced = np.linspace(0, len(posterior.draws) - 1, RANKED_DRAWS).astype(int)
     ranks = {}
-    for name, (value,) in Posterior(prior, true, options).rows.items():
-        if name in posterior.rows and name != "sigma2":
+    for name, (value,) in truth.rows.items():
+        if name in posterior.main_rows:
             draws = posterior.rows[name][spaced]
             rank = (draws < value).sum() + rng.random() * (1 + (draws == value).sum())
             ranks[name] = rank / (RANKED_DRAWS + 1)

@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from stanmodels.analysis.classical_diagnostics import as_chains
 from stanmodels.arrays import Floats
+from stanmodels.classical.diagnostics import as_chains
+from stanmodels.core.verdict import Verdict, judge
 from stanmodels.errors import DataError
-from stanmodels.numerics.mixing import FEWEST_DRAWS
-from stanmodels.posterior.verdict import Verdict, judge
+from stanmodels.numerics.mixing import MIN_DRAWS
 
 _STATISTICS = ("diverging", "tree_depth", "energy")
 _STAN_COLUMNS = dict(zip(("divergent__", "treedepth__", "energy__"), _STATISTICS, strict=True))
@@ -22,7 +22,7 @@ def diagnose(draws: Any) -> Verdict:
     if isinstance(verdict := getattr(draws, "diagnose", lambda: None)(), Verdict):
         return verdict
     values, names, statistics = (_of_tree if hasattr(draws, "data_vars") else _of_table)(draws)
-    if values.shape[1] < FEWEST_DRAWS:
+    if values.shape[1] < MIN_DRAWS:
         raise DataError(
             f"Chains of {values.shape[1]} draws are too short to diagnose. Run longer chains."
         )

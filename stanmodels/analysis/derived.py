@@ -4,26 +4,28 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from numbers import Real
-from typing import Any
+from typing import Any, Generic
 
 import numpy as np
 import pandas as pd
 
 from stanmodels.arrays import Floats
-from stanmodels.data import expressions
-from stanmodels.data.levels import show
+from stanmodels.core.posterior import Posterior
+from stanmodels.core.protocol import M
 from stanmodels.errors import FormulaError, ModelError, suggestion
-from stanmodels.posterior import Posterior
+from stanmodels.formula import expressions
+from stanmodels.formula.levels import show
 
 
 @dataclass(frozen=True, eq=False)
-class Derived:
-    posterior: Posterior
+class Derived(Generic[M]):
+    posterior: Posterior[M]
     values: Floats  # (draws, rows), with the chains one after another
     index: pd.Index
     measure: str  # a row's name in a statement: "probability", "mean", "difference", ...
     title: str
     notes: tuple[str, ...] = ()
+    alias: str = ""  # a further name for each row in a statement
 
     @property
     def by_chain(self) -> Floats:
@@ -48,9 +50,7 @@ class Derived:
                 named |= dict.fromkeys([f"{self.measure}[{label}]", f"value[{label}]"], column)
                 if len(key) == 1 and label:
                     named[label] = column
-        generic = [self.measure, "value"]
-        if self.measure == "outcome":
-            generic.append(self.posterior.model.design.outcome.name)
+        generic = [name for name in (self.measure, "value", self.alias) if name]
         bare = "|".join(map(re.escape, generic))
         if not re.search(rf"(?<!\w)({bare})(?!\w|\s*\[)", re.sub(r"\[.*?\]", "[]", expression)):
             return expressions.probability(expression, named)
@@ -61,7 +61,7 @@ class Derived:
         ]
         return each[0] if len(each) == 1 else pd.Series(each, self.index, name=expression)
 
-    def select(self, label: Any) -> "Derived":
+    def select(self, label: Any) -> "Derived[M]":
         """The rows under a label of the first level, or under a tuple of labels."""
         wanted = tuple(map(show, label if isinstance(label, tuple) else (label,)))
         keys = [key[: len(wanted)] for key in self.keys]
@@ -75,12 +75,12 @@ class Derived:
         title = f"{self.title} [{', '.join(wanted)}]"
         return replace(self, values=self.values[:, rows], index=index, title=title)
 
-    def total(self) -> "Derived":
+    def total(self) -> "Derived[M]":
         values = self.values.sum(axis=1, keepdims=True)
         title = f"Sum of ({self.title})"
         return Derived(self.posterior, values, pd.Index(["total"]), "total", title, self.notes)
 
-    def combine(self, operation: Callable[..., Any], sign: str, other: Any) -> "Derived":
+    def combine(self, operation: Callable[..., Any], sign: str, other: Any) -> "Derived[M]":
         """Draw by draw, with a number or with the same fit's draws of something else."""
         measure = "difference" if sign == "-" else "value"
         index, notes = self.index, self.notes

@@ -8,16 +8,18 @@ import pandas as pd
 from scipy.special import logsumexp
 
 from stanmodels.analysis.evidence.marginal import require_likelihood
-from stanmodels.analysis.pointwise import blocks, distinct_rows
 from stanmodels.arrays import Floats
-from stanmodels.errors import EvidenceError, ModelError
+from stanmodels.core.capabilities import Cases, Pointwise
+from stanmodels.core.options import Stream
+from stanmodels.core.posterior import Posterior
+from stanmodels.core.protocol import Model
+from stanmodels.errors import EvidenceError, LimitError, ModelError
 from stanmodels.numerics import mixing
 from stanmodels.numerics.importance import smoothed
-from stanmodels.posterior import Posterior
 
-LEFT_OUT = "one case (a row, or one of a row's frequency weight); the rest of its group stays in"
-MOST_PARETO_K = 0.7
-MOST_ROWS_IN_FULL = 20_000
+MAX_PARETO_K = 0.7
+MAX_ROWS_IN_FULL = 20_000
+MAX_CELLS = 250_000_000
 SUBSAMPLE = 4_000
 ROUGH_DRAWS = 200
 
@@ -28,24 +30,25 @@ class Loo:
     se: float
     p_loo: float
     pointwise: pd.DataFrame  # for each used row: the `elpd` of one case, and `pareto_k`
+    left_out: str
     subsampling_se: float = 0.0
 
     @property
     def warning(self) -> str:
-        bad = int((self.pointwise["pareto_k"] > MOST_PARETO_K).sum())
+        bad = int((self.pointwise["pareto_k"] > MAX_PARETO_K).sum())
         if not bad:
             return ""
         return (
-            f"Pareto k is above {MOST_PARETO_K} for {bad:,} row(s), so its LOO is unreliable and "
+            f"Pareto k is above {MAX_PARETO_K} for {bad:,} row(s), so its LOO is unreliable and "
             "probably too favourable."
         )
 
     def __repr__(self) -> str:
-        sampled = f", subsampling SE {self.subsampling_se:.2g}" * bool(self.subsampling_se)
-        check = self.warning or f"Every Pareto k is at most {MOST_PARETO_K}."
+        sampled = f", subsampling SE {self.subsampling_se:.2g}" if self.subsampling_se else ""
+        check = self.warning or f"Every Pareto k is at most {MAX_PARETO_K}."
         return (
             f"elpd_loo {self.elpd:.1f} (SE {self.se:.1f}{sampled}), p_loo {self.p_loo:.1f}\n"
-            f"Left out: {LEFT_OUT}.\n{check}"
+            f"Left out: {self.left_out}.\n{check}"
         )
 
 
@@ -55,43 +58,65 @@ def total_se(values: Floats, weights: Floats) -> float:
     return float(np.sqrt(squares * weights.sum() / max(weights.sum() - 1, 1)))
 
 
-def loo(posterior: Posterior, subsample: int | None = None) -> Loo:
-    model, draws = posterior.model, posterior.parameters
+def cases_of(model: Model) -> Cases:
+    if not isinstance(model, Pointwise):
+        raise EvidenceError("This model has no pointwise likelihood.")
+    return model.cases()
+
+
+def log_likelihood(posterior: Posterior[Model]) -> Floats:
+    """(chains, draws, rows)."""
+    parts = []
+    for part in posterior.each:
+        cases = cases_of(part.model)
+        if len(posterior.draws) * len(cases.index) > MAX_CELLS:
+            raise LimitError(
+                f"draws x rows is over {MAX_CELLS:,}. fit.loo() works in blocks instead."
+            )
+        table = np.empty((len(part.draws), len(cases.weights)))
+        for places, values in cases.blocks(part.draws, np.arange(len(cases.weights))):
+            table[:, places] = values
+        parts.append(part.by_chain(table[:, cases.case_of]))
+    return np.concatenate(parts)
+
+
+def loo(posterior: Posterior[Model], subsample: int | None = None) -> Loo:
+    model, draws = posterior.model, posterior.draws
     if model.prior_only:
         raise EvidenceError("This fit was sampled from its prior alone, and has seen no row.")
     if subsample is not None and not (isinstance(subsample, Integral) and subsample >= 10):
         raise ModelError(f"subsample must be a whole number from 10 up, not {subsample!r}.")
     require_likelihood(posterior)
-    rows, row_of = distinct_rows(model)
-    size = len(rows.y)
-    subsample = subsample or (SUBSAMPLE if size > MOST_ROWS_IN_FULL else size)
+    cases = cases_of(model)
+    weights, size = cases.weights, len(cases.weights)
+    subsample = subsample or (SUBSAMPLE if size > MAX_ROWS_IN_FULL else size)
     elpd, fitted, k = np.zeros(size), np.zeros(size), np.full(size, np.nan)
     chosen = np.arange(size)
-    copies: np.ndarray = rows.weights
+    copies: np.ndarray = weights
     if subsample < size:
         # A rough value for every row, from a few draws, which the subsample then corrects.
-        few = draws[:: max(1, len(draws) // ROUGH_DRAWS)]
-        for places, values in blocks(model, few, rows):
+        few = draws.take(slice(None, None, max(1, len(draws) // ROUGH_DRAWS)))
+        for places, values in cases.blocks(few, chosen):
             fitted[places] = logsumexp(values, axis=0) - np.log(len(few))
             elpd[places] = np.log(len(few)) - logsumexp(-values, axis=0)
-        picked = posterior.options.rng(8).choice(size, subsample, p=copies / copies.sum())
+        rng = posterior.options.rng(Stream.LOO_SUBSAMPLE)
+        picked = rng.choice(size, subsample, p=copies / copies.sum())
         chosen, copies = np.unique(picked, return_counts=True)
     rough_elpd, rough_fitted = elpd[chosen], fitted[chosen]
 
-    relative_ess = float(np.nanmean(mixing.ess_mean(posterior.table))) / len(draws)
-    for places, values in blocks(model, draws, rows, chosen):
+    sampled = [row for row in posterior.main_rows if posterior.variable_of[row].role != "derived"]
+    relative_ess = float(np.nanmean(mixing.ess_mean(posterior.table(sampled)))) / len(draws)
+    for places, values in cases.blocks(draws, chosen):
         log_weights, k[places] = smoothed(-values.T, relative_ess)
         elpd[places] = logsumexp(log_weights + values.T, axis=1)
         fitted[places] = logsumexp(values, axis=0) - np.log(len(draws))
-    total, total_fitted, subsampling_se = rows.weights @ elpd, rows.weights @ fitted, 0.0
+    total, total_fitted, subsampling_se = weights @ elpd, weights @ fitted, 0.0
     if subsample < size:
-        errors, remaining = (
-            elpd[chosen] - rough_elpd,
-            copies * model.n / subsample - rows.weights[chosen],
-        )
+        errors, per_pick = elpd[chosen] - rough_elpd, weights.sum() / subsample
+        remaining = copies * per_pick - weights[chosen]
         total += remaining @ errors
         total_fitted += remaining @ (fitted[chosen] - rough_fitted)
-        subsampling_se = total_se(errors, copies) * model.n / subsample
-    table = pd.DataFrame({"elpd": elpd[row_of], "pareto_k": k[row_of]}, model.sample.frame.index)
-    se = total_se(elpd, rows.weights)
-    return Loo(float(total), se, float(total_fitted - total), table, subsampling_se)
+        subsampling_se = total_se(errors, copies) * per_pick
+    table = pd.DataFrame({"elpd": elpd[cases.case_of], "pareto_k": k[cases.case_of]}, cases.index)
+    se, p_loo = total_se(elpd, weights), float(total_fitted - total)
+    return Loo(float(total), se, p_loo, table, cases.left_out, subsampling_se)

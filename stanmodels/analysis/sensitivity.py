@@ -5,27 +5,30 @@ from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from stanmodels.arrays import Floats
+from stanmodels.core.capabilities import VariablePrior
+from stanmodels.core.options import Options, Stream
+from stanmodels.core.posterior import Posterior
+from stanmodels.core.protocol import Model
 from stanmodels.errors import ModelError, PriorError
-from stanmodels.fitting import sample_posterior
-from stanmodels.fitting.batches import for_workers, run_all
-from stanmodels.model import Model
+from stanmodels.inference.batches import for_workers, run_all
+from stanmodels.inference.sampling import sample_posterior
 from stanmodels.numerics.importance import Weights
-from stanmodels.posterior import Posterior
 
 AS_FITTED = "as fitted"
-LEAST_EFFICIENCY = 0.5
+MIN_EFFICIENCY = 0.5
+
+Alternatives = Mapping[str, Mapping[str, object]]
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Sensitivity:
     table: pd.DataFrame  # by (parameter, prior); `shift` is in posterior SDs as fitted
-    _posterior: Posterior
+    _posterior: Posterior[Model]
     problems: tuple[str, ...]  # the priors that are left out, and why
 
     def summary(self) -> pd.DataFrame:
@@ -40,8 +43,8 @@ class Sensitivity:
 
 
 def sensitivity(
-    posterior: Posterior,
-    priors: Mapping[str, Mapping[str, Any]] | None,
+    posterior: Posterior[Model],
+    priors: Alternatives | None,
     scales: Sequence[float],
     executor: Executor | None,
 ) -> Sensitivity:
@@ -56,8 +59,7 @@ def sensitivity(
         if weights is not None:
             tables[name] = _table(posterior, weights, "reweighted")
         else:
-            models = [replace(part.model, priors=changed.priors) for part in posterior.each]
-            jobs[name] = partial(_refit, models, options)
+            jobs[name] = partial(_refit, [part.model for part in posterior.each], changed, options)
     refits, failures = run_all(jobs, executor)
     problems = [f"{name!r} is left out: {error}" for name, error in failures.items()]
     for name, refit in refits.items():
@@ -76,48 +78,51 @@ def sensitivity(
     return Sensitivity(joined, posterior, tuple(problems))
 
 
-def _changes(model: Model, priors: Any, scales: Sequence[float]) -> dict[str, Model]:
+def _changes(
+    model: Model, priors: Alternatives | None, scales: Sequence[float]
+) -> dict[str, Model]:
+    if not isinstance(model, VariablePrior):
+        raise ModelError("This model's priors cannot be changed here. Fit it again with others.")
     if priors is None:
-        return {
-            f"scales x {by:g}": replace(model, priors=model.priors.with_slopes_scaled(_factor(by)))
-            for by in scales
-        }
+        return {f"scales x {_factor(by):g}": model.with_prior_scaled(by) for by in scales}
     if not isinstance(priors, Mapping) or not all(isinstance(p, Mapping) for p in priors.values()):
         raise PriorError(
             "Name each alternative, as in {'sceptic': {'coefficients': stm.Normal(0, 0.1)}}."
         )
-    changes = {}
-    for name, stated in priors.items():
-        # What an alternative does not mention stays as it was fitted.
-        restated = {"sigma", "sigma2"} if {"sigma", "sigma2"} & set(stated) else set()
-        restated |= set(model.design.columns) if "coefficients" in stated else set()
-        restated |= set(model.threshold_names) if "thresholds" in stated else set()
-        kept = {key: prior for key, prior in model.given_priors.items() if key not in restated}
-        changes[str(name)] = model.with_priors(kept | dict(stated))
-    return changes
+    return {str(name): model.with_priors(stated) for name, stated in priors.items()}
 
 
-def _factor(scale: Any) -> float:
+def _factor(scale: object) -> float:
     if not isinstance(scale, int | float) or not 0 < scale < np.inf:
         raise ModelError(f"scales must be positive numbers, not {scale!r}.")
     return scale
 
 
-def _weights(posterior: Posterior, changed: Model) -> Floats | None:
+def log_prior_ratios(posterior: Posterior[Model], changed: Model) -> Floats:
+    model, draws = posterior.model, posterior.draws
+    assert isinstance(model, VariablePrior) and isinstance(changed, VariablePrior)
+    return changed.log_prior(draws) - model.log_prior(draws)
+
+
+def _weights(posterior: Posterior[Model], changed: Model) -> Floats | None:
     """None where reweighting would not give what a refit does."""
-    if posterior.imputations or posterior.model.design.weight_kind == "survey":
+    if posterior.imputations or posterior.model.why_no_likelihood():
         return None
-    draws = posterior.parameters
-    weights = Weights.of(changed.log_prior(draws) - posterior.model.log_prior(draws))
-    return weights.weights if weights.usable(LEAST_EFFICIENCY) else None
+    weights = Weights.of(log_prior_ratios(posterior, changed))
+    return weights.weights if weights.usable(MIN_EFFICIENCY) else None
 
 
-def _refit(models: list[Model], options: Any) -> Posterior:
-    parts = [sample_posterior(model, options.branch(9, i)) for i, model in enumerate(models)]
+def _refit(models: list[Model], changed: Model, options: Options) -> Posterior[Model]:
+    parts = []
+    for i, model in enumerate(models):
+        assert isinstance(model, VariablePrior) and isinstance(changed, VariablePrior)
+        parts.append(
+            sample_posterior(model.with_priors_of(changed), options.branch(Stream.SENSITIVITY, i))
+        )
     return parts[0] if len(parts) == 1 else Posterior.pooled(parts, options)
 
 
-def _table(posterior: Posterior, weights: Floats | None, how: str) -> pd.DataFrame:
+def _table(posterior: Posterior[Model], weights: Floats | None, how: str) -> pd.DataFrame:
     draws = np.column_stack(list(posterior.rows.values()))
     mean = np.average(draws, axis=0, weights=weights)
     sd = np.sqrt(np.average((draws - mean) ** 2, axis=0, weights=weights))

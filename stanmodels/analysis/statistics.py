@@ -6,10 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from stanmodels.analysis.prediction import as_coded
 from stanmodels.arrays import Floats
+from stanmodels.core.observations import Observations, as_coded
 from stanmodels.errors import ModelError, suggestion
-from stanmodels.model import Model
 
 Statistic = str | Callable[..., Any]
 OfDraws = Callable[[np.ndarray, Floats], Floats]  # (draws, cases) and weights, to (draws,)
@@ -35,28 +34,28 @@ NAMED: dict[str, OfDraws] = {
 }
 
 
-def of_draws(model: Model, statistic: Statistic) -> OfDraws:
+def of_draws(observed: Observations, statistic: Statistic) -> OfDraws:
     """A named statistic or a user's function, for outcomes as the family simulates them."""
     if callable(statistic):
-        return _of_function(model, statistic)
+        return _of_function(observed, statistic)
     if not isinstance(statistic, str) or statistic not in NAMED:
         raise ModelError(
             f"There is no statistic {statistic!r}. {suggestion(statistic, NAMED)} A function of "
             "the outcomes also serves."
         )
     # Words have no arithmetic, so they count by their place in the scale, as a binary outcome does.
-    worded = as_coded(model, np.zeros(1, dtype=int)).dtype == object
-    if worded or model.family.kind == "binary":
+    worded = as_coded(np.zeros(1, dtype=int), observed.codes).dtype == object
+    if worded or observed.kind == "binary":
         return lambda y, weights: NAMED[statistic](y.astype(float), weights)
-    return lambda y, weights: NAMED[statistic](as_coded(model, y).astype(float), weights)
+    return lambda y, weights: NAMED[statistic](as_coded(y, observed.codes).astype(float), weights)
 
 
-def _of_function(model: Model, function: Callable[..., Any]) -> OfDraws:
+def _of_function(observed: Observations, function: Callable[..., Any]) -> OfDraws:
     try:
         takes_weights = "weights" in inspect.signature(function).parameters
     except ValueError:  # a built-in, such as max
         takes_weights = False
-    if model.design.weight_kind == "survey" and not takes_weights:
+    if observed.weight_kind == "survey" and not takes_weights:
         raise ModelError(
             "This fit has survey weights, so the statistic must take them, as in lambda y, "
             "weights: np.average(y > 3, weights=weights). Named ones, such as 'mean', do."
@@ -65,7 +64,9 @@ def _of_function(model: Model, function: Callable[..., Any]) -> OfDraws:
     def compute(y: np.ndarray, weights: Floats) -> Floats:
         extra = {"weights": weights} if takes_weights else {}
         try:
-            return np.array([float(function(one, **extra)) for one in as_coded(model, y.copy())])
+            return np.array(
+                [float(function(one, **extra)) for one in as_coded(y.copy(), observed.codes)]
+            )
         except (TypeError, ValueError) as error:
             raise ModelError(
                 "The statistic must turn an array of outcomes, coded as in the data, into one "

@@ -1,18 +1,19 @@
 """Arguments that several public functions take."""
 
 import os
+import sys
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 from stanmodels import datasets
 from stanmodels.api.result import Fit
+from stanmodels.core.posterior import Posterior
+from stanmodels.core.protocol import Model
 from stanmodels.errors import ModelError
-from stanmodels.posterior import Posterior
 
 Fits = Mapping[str, Fit] | Sequence[Fit]
 
 
-def named_posteriors(fits: Fits | Fit) -> dict[str, Posterior]:
+def named_posteriors(fits: Fits | Fit) -> dict[str, Posterior[Model]]:
     if isinstance(fits, Fit):
         fits = [fits]
     if isinstance(fits, list | tuple):
@@ -25,8 +26,13 @@ def named_posteriors(fits: Fits | Fit) -> dict[str, Posterior]:
     return {str(name): fit._posterior for name, fit in fits.items()}
 
 
-def bundled_or_given(data: Any) -> Any:
+def bundled_or_given(data: object) -> object:
     """A bundled data set, where `data` is its name and no file's."""
     if isinstance(data, str) and data in datasets.names() and not os.path.isfile(data):
         return datasets.load(data)
     return data
+
+
+def shows_progress(progress: bool | None) -> bool:
+    """By default, in a terminal or a notebook."""
+    return sys.stderr.isatty() or "ipykernel" in sys.modules if progress is None else progress

@@ -1,17 +1,17 @@
 """`stm.fit`."""
 
-import sys
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
 from typing import Any
 
-from stanmodels.api.arguments import bundled_or_given
-from stanmodels.api.result import Fit
-from stanmodels.data import prepare
-from stanmodels.families import family_named
-from stanmodels.fitting import sample_posterior
-from stanmodels.model import specify
-from stanmodels.posterior.options import Options, checked_seed
+from stanmodels.api.arguments import bundled_or_given, shows_progress
+from stanmodels.api.regression_fit import RegressionFit
+from stanmodels.core.options import Options, checked_seed
+from stanmodels.data import DataOptions
+from stanmodels.inference.sampling import sample_imputations, sample_posterior
+from stanmodels.models.regression.families import family_named
+from stanmodels.models.regression.model import Regression
+from stanmodels.models.regression.specification import Specification, specify_imputations
 
 
 def fit(
@@ -38,7 +38,7 @@ def fit(
     cores: int | None = None,
     progress: bool | None = None,
     executor: Executor | None = None,
-) -> Fit:
+) -> RegressionFit:
     """Fit a model.
 
     formula: such as "PID ~ selfLR + C(educ) + offset(log(size)) + (1 | state)".
@@ -58,9 +58,8 @@ def fit(
     progress: by default, shown in a terminal or notebook.
     executor: runs the imputations.
     """
-    chosen = family_named(family)
-    if progress is None:
-        progress = sys.stderr.isatty() or "ipykernel" in sys.modules
+    reading = DataOptions(order, missing, labels, trials, frequency_weights, survey_weights)
+    wanted = Specification(formula, family_named(family), reading, priors, prior_only)
     options = Options(
         checked_seed(seed),
         chains,
@@ -71,26 +70,11 @@ def fit(
         thin,
         adapt_delta,
         cores,
-        progress,
+        shows_progress(progress),
     )
-    data = bundled_or_given(data)
-    imputed = isinstance(data, list | tuple)
-    prepared = [
-        prepare(
-            formula,
-            one,
-            chosen.kind,
-            order=order,
-            missing=missing,
-            trials=trials,
-            frequency_weights=frequency_weights,
-            survey_weights=survey_weights,
-            labels=labels,
-        )
-        for one in (data if imputed else [data])
-    ]
-    if imputed:
-        from stanmodels.fitting.imputations import sample_imputations
-
-        return Fit(sample_imputations(prepared, chosen, priors, prior_only, options, executor))
-    return Fit(sample_posterior(specify(*prepared[0], chosen, priors, prior_only), options))
+    if isinstance(data, list | tuple):
+        models = specify_imputations(Regression, wanted, data)
+        return RegressionFit(sample_imputations(models, options, executor))
+    return RegressionFit(
+        sample_posterior(Regression.specified(wanted, bundled_or_given(data)), options)
+    )

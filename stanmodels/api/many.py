@@ -9,13 +9,13 @@ from typing import Any
 
 from stanmodels import engine
 from stanmodels.api.fitting import fit
-from stanmodels.api.result import Fit
+from stanmodels.api.regression_fit import RegressionFit
+from stanmodels.core.options import Options, checked_seed
 from stanmodels.errors import ModelError
-from stanmodels.fitting.batches import run_all
-from stanmodels.posterior.options import Options, checked_seed
+from stanmodels.inference.batches import run_all
 
 
-class FitSet(dict[str, Fit]):
+class FitSet(dict[str, RegressionFit]):
     """The fits that succeeded, by name. `failures` has the error of each other one."""
 
     failures: dict[str, Exception]

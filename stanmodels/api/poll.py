@@ -7,12 +7,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from stanmodels import engine as engines
-from stanmodels.analysis import proportion as exact
-from stanmodels.analysis.summary import draws_frame
-from stanmodels.fitting.nuts import Effort, settings_for
-from stanmodels.posterior.options import Options, checked_seed
+from stanmodels.engine.assembly import shipped_text
+from stanmodels.models import proportion as exact
 from stanmodels.priors import Beta
+from stanmodels.report import printing
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -24,27 +22,35 @@ UNIFORM = Beta(1, 1)
 class Proportion(exact.Proportion):
     @property
     def stan_code(self) -> str:
-        return engines.program("proportion.stan")
+        return shipped_text("proportion.stan")
 
     def sample(
         self, *, chains: int = 4, draws: int = 1000, seed: int | None = None, engine: str = "auto"
     ) -> pd.DataFrame:
         """Draws of `theta` from the same model's Stan program, indexed by (chain, draw)."""
-        options = Options(checked_seed(seed), chains, draws, engines.choose(engine))
+        from stanmodels.api.program_fit import fit_stan
+
         successes, trials = np.array(self.polls).T
         data = {"polls": len(trials), "successes": successes, "trials": trials}
         data |= {"alpha": self.prior.alpha, "beta": self.prior.beta}
-        target = engines.Target(self.stan_code, data, {"theta": 1})
-        settings = settings_for(options, Effort(warmup=500, adapt_delta=0.9), 0, "")
-        table = draws_frame(engines.sample(options.engine, target, settings).points, ["theta"])
-        table.attrs.update(seed=options.seed, engine=options.engine)
+        fit = fit_stan(
+            self.stan_code,
+            data,
+            chains=chains,
+            draws=draws,
+            seed=seed,
+            engine=engine,
+            progress=False,
+        )
+        table = printing.flagged(fit.draws(), fit.diagnose())
+        table.attrs.update(seed=fit.seed, engine=fit.engine)
         return table
 
     def plot(self, ax: Axes | None = None) -> Figure:
         """The prior, the likelihood and the posterior."""
         from stanmodels.report import figures
 
-        return figures.proportion(self, ax=ax)
+        return figures.proportion(self.prior, self.successes, self.trials, ax=ax)
 
 
 def proportion(successes: int, trials: int, prior: Beta = UNIFORM) -> Proportion:

@@ -1,17 +1,25 @@
-"""`stm.load` and `stm.table`."""
+"""`stm.load`, `stm.table` and `stm.plot_coefficients`."""
+
+from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from os import PathLike
+from typing import TYPE_CHECKING
 
-from stanmodels import storage
 from stanmodels.api.arguments import named_posteriors
+from stanmodels.api.kinds import RESTORE, fit_of
 from stanmodels.api.result import Fit
+from stanmodels.io import saved_fits
 from stanmodels.report.tables import Table, build_table
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 
 def load(path: str | PathLike[str]) -> Fit:
-    """A fit that `Fit.save` wrote. Nothing is refitted, and no code in the file is run."""
-    return Fit(storage.load(path))
+    """A fit that `Fit.save` wrote. Nothing is refitted, compiled or run."""
+    return fit_of(saved_fits.load(path, RESTORE))
 
 
 def table(
@@ -51,3 +59,17 @@ def table(
         caption=caption,
         label=label,
     )
+
+
+def plot_coefficients(
+    fits: Fit | Mapping[str, Fit],
+    parameters: str | Sequence[str] | None = None,
+    *,
+    probability: float = 0.95,
+    ax: Axes | None = None,
+) -> Figure:
+    """Posterior means and intervals of the slopes, or of `parameters`, model by model."""
+    from stanmodels.report import figures
+
+    posteriors = named_posteriors({"": fits} if isinstance(fits, Fit) else fits)
+    return figures.coefficients(posteriors, parameters, probability=probability, ax=ax)

@@ -1,4 +1,4 @@
-"""What a fit's quantities, checks and clusters are to users: they print and plot."""
+"""What a fit's quantities, checks, clusters and sensitivity are to users: they print and plot."""
 
 from __future__ import annotations
 
@@ -10,24 +10,26 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from stanmodels.analysis import checks, clusters
+from stanmodels.analysis import checks, sensitivity
 from stanmodels.analysis.derived import Derived
 from stanmodels.analysis.summary import draws_frame, summarise
+from stanmodels.core.posterior import Posterior
+from stanmodels.core.verdict import Verdict
 from stanmodels.errors import ModelError
-from stanmodels.posterior import Posterior, Verdict
+from stanmodels.models.regression.dirichlet import clusters
 from stanmodels.report import printing
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-MOST_PRINTED_ROWS = 100
+MAX_PRINTED_ROWS = 100
 
 
 class _Printed:
     """Prints the fit's warning, if it has one, and then paragraphs and tables."""
 
-    posterior: Posterior
+    posterior: Posterior[Any]
 
     def _content(self) -> list[str | pd.DataFrame]:
         raise NotImplementedError
@@ -95,9 +97,9 @@ class Quantity(_Printed):
 
     def plot(self, *, probability: float = 0.95, ax: Axes | None = None) -> Figure:
         """Curves with bands along a numeric variable of `at`, and otherwise intervals."""
-        from stanmodels.report import figures
+        from stanmodels.models.regression.figures.curves import quantity
 
-        return figures.quantity(self.derived, probability=probability, ax=ax)
+        return quantity(self.derived, probability=probability, ax=ax)
 
     def __getitem__(self, label: Any) -> Quantity:
         return Quantity(self.derived.select(label))
@@ -115,12 +117,12 @@ class Quantity(_Printed):
     __lt__, __le__ = _operator(operator.lt, "<"), _operator(operator.le, "<=")
 
     def _content(self) -> list[str | pd.DataFrame]:
-        own, shown = self.derived, slice(MOST_PRINTED_ROWS)
+        own, shown = self.derived, slice(MAX_PRINTED_ROWS)
         parts = len(self.posterior.each)
         table = summarise(own.by_chain[..., shown], own.index[shown], imputations=parts)
         hidden = len(own.index) - len(table)
-        more = [f"summary() has these and {hidden:,} more rows."] * bool(hidden)
-        useless = ["ess_bulk", "r_hat"] + ["P(>0)"] * (own.measure == "probability")
+        more = [f"summary() has these and {hidden:,} more rows."] if hidden else []
+        useless = ["ess_bulk", "r_hat", *(["P(>0)"] if own.measure == "probability" else [])]
         text = printing.formatted(table).drop(columns=useless)
         return [" ".join([f"{own.title}.", *own.notes]), text, *more]
 
@@ -167,17 +169,25 @@ class Clusters(_Printed, clusters.Clusters):
 
     def plot(self, kind: str | None = None, *, ax: Axes | None = None) -> Figure:
         """kind: "number", "co_clustering" or "new_effect"; by default, all side by side."""
-        from stanmodels.report import figures
+        from stanmodels.models.regression.dirichlet import cluster_figures
 
-        return figures.clusters(self.posterior, kind, ax=ax)
+        return cluster_figures.clusters(self.posterior, kind, ax=ax)
 
     def _content(self) -> list[str | pd.DataFrame]:
         number = self.number()
         caveat = " With one answer for each unit, it mostly follows the prior."
-        caveat *= getattr(self.posterior.model.effects, "rescaled", False)
+        caveat = caveat if self.is_on_identified_scale else ""
         return [
             f"The number of clusters has the mean {number @ number.index:.1f}.{caveat}",
             number[number >= 0.005].map("{:.3f}".format).to_frame(),
             "A new unit's effect, beside a normal one of the same variance:",
             super().new_effect().map(lambda x: f"{round(x, 12) + 0.0:.3g}"),
         ]
+
+
+class Sensitivity(sensitivity.Sensitivity):
+    def plot(self, parameters: str | Sequence[str] | None = None, ax: Axes | None = None) -> Figure:
+        """Each parameter's estimate under each prior."""
+        from stanmodels.report import figures
+
+        return figures.sensitivity(self.table, parameters, posterior=self._posterior, ax=ax)

@@ -6,8 +6,8 @@ import sys
 import warnings
 from collections.abc import Sequence
 
-from stanmodels.cli.advice import for_the_shell
-from stanmodels.cli.arguments import parse
+from stanmodels.cli.parser import parse
+from stanmodels.cli.spelling import for_the_shell
 from stanmodels.errors import StanModelsError
 
 FAILED, INTERRUPTED, CLOSED_PIPE = 1, 130, 141
@@ -26,7 +26,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             status: int = getattr(commands, options.command.replace("-", "_"))(options)
         sys.stdout.flush()
     except StanModelsError as error:
-        _complain("error", error)
+        _complain("error", for_the_shell(error.args))
         return FAILED
     except KeyboardInterrupt:
         return INTERRUPTED
@@ -38,4 +38,4 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _complain(kind: str, message: object) -> None:
-    print(f"stanmodels: {kind}: {for_the_shell(str(message))}", file=sys.stderr)
+    print(f"stanmodels: {kind}: {message}", file=sys.stderr)

@@ -9,23 +9,20 @@ from typing import Any
 from stanmodels.cli import outputs
 from stanmodels.errors import DataError, ModelError
 
-PASSED_ON = (
-    *("order", "trials", "frequency_weights", "survey_weights", "prior_only", "seed", "chains"),
-    *("draws", "engine", "method", "warmup", "thin", "adapt_delta", "cores"),
-)
+SAMPLING = ("seed", "chains", "draws", "engine", "method", "warmup", "thin", "adapt_delta", "cores")
+REGRESSION = ("order", "trials", "frequency_weights", "survey_weights", "prior_only")
 
 
 def fit(options: Namespace) -> int:
     from stanmodels.api import fitting
-    from stanmodels.cli.priors import parse_priors
-    from stanmodels.families import family_named
+    from stanmodels.cli.prior_syntax import parse_priors
+    from stanmodels.models.regression.families import family_named
 
     sources = [options.data, *options.imputation]
     outputs.check(options, sources)
     family_named(options.family)
     priors, missing = parse_priors(options.prior), _missing(options.missing)
     frames = [_data(source, options, missing) for source in sources]
-    given = {name: value for name in PASSED_ON if (value := getattr(options, name)) is not None}
     result = fitting.fit(
         options.formula,
         frames if options.imputation else frames[0],
@@ -33,7 +30,20 @@ def fit(options: Namespace) -> int:
         priors=priors,
         missing=missing,
         labels=dict(options.label),
-        **given,
+        **_stated(options, *REGRESSION, *SAMPLING),
+    )
+    return outputs.deliver(result, options)
+
+
+def fit_stan(options: Namespace) -> int:
+    from stanmodels.api import program_fit
+
+    outputs.check(options, [path for path in (options.program, options.data) if path])
+    result = program_fit.fit_stan(
+        Path(options.program),
+        options.data,
+        labels=dict(options.label),
+        **_stated(options, *SAMPLING),
     )
     return outputs.deliver(result, options)
 
@@ -60,6 +70,10 @@ def exercises(options: Namespace) -> int:
     return 0
 
 
+def _stated(options: Namespace, *names: str) -> dict[str, Any]:
+    return {name: value for name in names if (value := getattr(options, name)) is not None}
+
+
 def _missing(given: list[tuple[str | None, list[str]]]) -> Any:
     by_column: dict[str | None, list[str]] = {}
     for column, codes in given:
@@ -71,7 +85,7 @@ def _missing(given: list[tuple[str | None, list[str]]]) -> Any:
 
 def _data(source: str, options: Namespace, missing: Any) -> Any:
     from stanmodels import datasets
-    from stanmodels.data import read
+    from stanmodels.io.reading import read
 
     if not os.path.isfile(source) and source in datasets.names():
         return datasets.load(source)

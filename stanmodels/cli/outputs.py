@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-import io
 import os
 import sys
 from argparse import Namespace
-from contextlib import redirect_stderr
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from stanmodels.cli.advice import for_the_shell
+from stanmodels.cli.spelling import for_the_shell
 from stanmodels.errors import StorageError
 
 if TYPE_CHECKING:
@@ -26,7 +24,7 @@ def check(options: Namespace, sources: list[str]) -> None:
     paths = [path for path in (options.save, options.report, *options.table) if path is not None]
     if not paths:
         return
-    from stanmodels.storage.files import check_writable
+    from stanmodels.io.writing import check_writable
 
     inputs = [x for x in map(os.path.expanduser, sources) if os.path.exists(x)]
     files = [check_writable(path) for path in paths]
@@ -44,7 +42,7 @@ def check(options: Namespace, sources: list[str]) -> None:
 
 def deliver(fit: Fit, options: Namespace) -> int:
     try:
-        print(for_the_shell(str(fit)), flush=True)
+        print(fit, flush=True)
     finally:  # a reader that closed the pipe still wants the files
         _write(fit, options)
     if options.evidence:
@@ -53,13 +51,11 @@ def deliver(fit: Fit, options: Namespace) -> int:
 
 
 def _write(fit: Fit, options: Namespace) -> None:
-    if options.save:
-        with redirect_stderr(io.StringIO()) as said:
-            fit.save(options.save, data=not options.no_data)
-        sys.stderr.write(for_the_shell(said.getvalue()))
+    if options.save and (disclosure := fit._save(options.save, not options.no_data)):
+        print(for_the_shell(disclosure), file=sys.stderr)
     if options.table:
         from stanmodels.api.publishing import table
-        from stanmodels.storage.files import write_atomically
+        from stanmodels.io.writing import write_atomically
 
         made = table(fit)
         for path in options.table:

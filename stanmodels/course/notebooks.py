@@ -7,8 +7,8 @@ from typing import Any
 
 from stanmodels.course.checking import tasks
 from stanmodels.errors import StorageError
+from stanmodels.io.writing import write_atomically
 from stanmodels.resources import shipped
-from stanmodels.storage.files import write_atomically
 
 KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
 TASK_HEADING = re.compile(r"^### Task (\d+\.\d+)", re.MULTILINE)
@@ -57,7 +57,7 @@ def copy_exercises(folder: str | Path, solutions: bool = False) -> list[Path]:
     written, kept = [], []
     for source in sources():
         for solved in (False, True) if solutions else (False,):
-            file = folder / f"{source.stem}{'_solution' * solved}.ipynb"
+            file = folder / f"{source.stem}{'_solution' if solved else ''}.ipynb"
             if file.exists():
                 kept.append(file.name)
             else:

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from stanmodels.arrays import Floats, Ints
-from stanmodels.data.columns import Column
-from stanmodels.data.levels import factorize, folded, listing, show
-from stanmodels.errors import DataError
+from stanmodels.errors import DataError, Option
+from stanmodels.formula.levels import factorize, folded, listing, show
+from stanmodels.io.columns import Column
 
 Use = Literal["scale", "number", "count", "factor"]
 
@@ -119,12 +119,17 @@ def refuse_suspects(column: Column, found: list[Any], is_scale: bool) -> None:
         f"{show(code)} ({column.labels[code]})" if code in column.labels else listing([code])
         for code in found
     ]
+    by_order = (", or list the real answers in ", Option("order")) if is_scale else ()
+    plain = [int(x) if isinstance(x, float) and x.is_integer() else x for x in found]
     raise DataError(
         f"{column.name!r} holds {', '.join(named)}, which "
         f"{'look like codes' if found[1:] else 'looks like a code'} for a missing answer. To drop "
-        f"those rows, pass missing={{{column.name!r}: [{listing(found, 99)}]}}"
-        f"{', or list the real answers in order=' if is_scale else ''}. If the values are real, "
-        f"pass missing={{{column.name!r}: []}}."
+        "those rows, pass ",
+        Option("missing", {column.name: plain}),
+        *by_order,
+        ". If the values are real, pass ",
+        Option("missing", {column.name: []}),
+        ".",
     )
 
 
@@ -156,6 +161,7 @@ def numbers_in_text(column: Column, values: pd.Categorical, index: pd.Index) -> 
     raise DataError(
         f"{column.name!r} looks numeric, but row {index[words.argmax()]} holds "
         f"{values[words.argmax()]!r}. Correct the cells that are not plain numbers "
-        f"({listing(strays, 5)}), or list them in missing=. If the column is a set of "
-        f"categories, write C({column.name})."
+        f"({listing(strays, 5)}), or list them in ",
+        Option("missing"),
+        f". If the column is a set of categories, write C({column.name}).",
     )

@@ -12,25 +12,25 @@ import numpy as np
 import pandas as pd
 
 from stanmodels.arrays import Floats, Ints
-from stanmodels.data import matrix
-from stanmodels.data.codebook import Codebook
-from stanmodels.data.columns import check_finite, plain_column, require_columns
-from stanmodels.data.files import as_frame
-from stanmodels.data.formula import Formula, Variable, parse_formula
 from stanmodels.data.groups import group_positions
-from stanmodels.data.levels import Levels
-from stanmodels.data.matrix import Block, Coding
 from stanmodels.data.outcomes import check_counts
-from stanmodels.data.transforms import Transformer
-from stanmodels.data.types import EffectTerm, Outcome, Rows, Sample
+from stanmodels.data.types import Grouping, Outcome, Rows, Sample
 from stanmodels.errors import DataError, StorageError
+from stanmodels.formula import matrix
+from stanmodels.formula.levels import Levels
+from stanmodels.formula.matrix import Block, Coding
+from stanmodels.formula.parsing import Formula, Variable, parse_formula
+from stanmodels.formula.transforms import Transformer
+from stanmodels.io.codebook import Codebook
+from stanmodels.io.columns import check_finite, plain_column, require_columns
+from stanmodels.io.reading import as_frame
 
 
 @dataclass(frozen=True)
 class Design:
     formula: str
     outcome: Outcome
-    effects: tuple[EffectTerm, ...]
+    effects: tuple[Grouping, ...]
     trials: str | None
     weights: str | None
     weight_kind: Literal["frequency", "survey"] | None
@@ -60,6 +60,15 @@ class Design:
     @property
     def has_intercept(self) -> bool:
         return self._parsed.intercept and self.outcome.kind != "ordinal"
+
+    @property
+    def codes(self) -> tuple[object, ...]:
+        """The outcome's categories as the data have them."""
+        return self.scale.values if self.scale else ()
+
+    @property
+    def has_offset(self) -> bool:
+        return bool(self._parsed.offsets)
 
     @property
     def predictors(self) -> tuple[str, ...]:
@@ -114,11 +123,10 @@ class Design:
         if self.trials is not None and self.trials in frame.columns:
             names.append(self.trials)
         require_columns(frame, names, "The new data")
-        doubts, factors = Codebook.of(frame, names).doubts, self.levels
+        book, factors = Codebook.of(frame, names), self.levels
         columns = {}
         for name in dict.fromkeys(names):
-            if name in doubts:
-                raise DataError(doubts[name])
+            book.require_settled(name)
             column = plain_column(name, frame[name])
             if codes := self.missing_codes.get(name):
                 column.discard(column.matches(codes))
@@ -222,7 +230,7 @@ class Design:
         try:
             stored = _with_tuples(json.loads(text))
             stored["outcome"] = Outcome(**_with_tuples(stored["outcome"]))
-            stored["effects"] = tuple(EffectTerm(**_with_tuples(x)) for x in stored["effects"])
+            stored["effects"] = tuple(Grouping(**_with_tuples(x)) for x in stored["effects"])
             stored["value_labels"] = {x: dict(v) for x, v in stored["value_labels"].items()}
             stored["scale"] = levels(stored["scale"])
             stored["column_levels"] = {x: levels(v) for x, v in stored["column_levels"].items()}

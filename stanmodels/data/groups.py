@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from stanmodels.arrays import Ints
-from stanmodels.data.formula import Grouping
-from stanmodels.data.levels import Levels, factorize, folded, show
-from stanmodels.data.types import EffectTerm
+from stanmodels.data.types import Grouping
 from stanmodels.errors import DataError, suggestion
+from stanmodels.formula.levels import Levels, factorize, folded, show
+from stanmodels.formula.parsing import EffectTerm
 
 
 def _combinations(
@@ -32,11 +32,11 @@ def _combinations(
 
 
 def learn_effect(
-    grouping: Grouping, columns: Mapping[str, Any], levels: Mapping[str, Levels]
-) -> EffectTerm:
-    kind, names = grouping
+    term: EffectTerm, columns: Mapping[str, Any], levels: Mapping[str, Levels]
+) -> Grouping:
+    kind, names = term
     if not names:
-        return EffectTerm(kind, "", (), ())
+        return Grouping(kind, "", (), ())
     name = ":".join(names)
     labels = _combinations(names, columns, levels)[1]
     if len(labels) < 2:
@@ -46,11 +46,11 @@ def learn_effect(
         )
     if len(set(labels)) < len(labels):
         raise DataError(f"Colons in the values of {name!r} give two groups one name. Replace them.")
-    return EffectTerm(kind, name, names, tuple(labels))
+    return Grouping(kind, name, names, tuple(labels))
 
 
 def group_positions(
-    effect: EffectTerm, columns: Mapping[str, Any], levels: Mapping[str, Levels], new_groups: bool
+    effect: Grouping, columns: Mapping[str, Any], levels: Mapping[str, Levels], new_groups: bool
 ) -> Ints:
     rows, labels = _combinations(effect.columns, columns, levels)
     position = {label: i for i, label in enumerate(effect.levels)}

@@ -8,14 +8,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from stanmodels.data import codes, limits, matrix
-from stanmodels.data.columns import Column, check_finite
-from stanmodels.data.formula import Formula, Variable
-from stanmodels.data.levels import Levels, listing
-from stanmodels.data.matrix import Coding
-from stanmodels.data.syntax import called, spell
-from stanmodels.data.transforms import Transformer, options
+from stanmodels.data import codes
 from stanmodels.errors import DataError, FormulaError, suggestion
+from stanmodels.formula import limits, matrix
+from stanmodels.formula.levels import Levels, listing
+from stanmodels.formula.matrix import Coding
+from stanmodels.formula.parsing import Formula, Variable
+from stanmodels.formula.syntax import called, spell
+from stanmodels.formula.transforms import Transformer, options
+from stanmodels.io.columns import Column, check_finite
 
 _FEW_LEVELS = 12
 
@@ -60,7 +61,7 @@ def learn_codings(
             if found and column.is_categorical:
                 notices.append(
                     f"{column.name} has {listing(found)} among its levels. To drop those rows, "
-                    "list the answers in missing=."
+                    "name those answers as missing."
                 )
             else:
                 codes.refuse_suspects(column, found, is_scale=False)

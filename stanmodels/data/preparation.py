@@ -2,15 +2,24 @@
 
 import ast
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from stanmodels.arrays import Floats, Ints
-from stanmodels.data import codes, matrix, outcomes, predictors, support
-from stanmodels.data.codebook import Codebook, was_recoded
-from stanmodels.data.columns import (
+from stanmodels.data import codes, outcomes, predictors, support
+from stanmodels.data.design import Design
+from stanmodels.data.groups import learn_effect
+from stanmodels.data.types import Accounting, Outcome, OutcomeKind, Sample
+from stanmodels.errors import DataError, FormulaError, ModelError, Option
+from stanmodels.formula import matrix
+from stanmodels.formula.levels import Levels, listing, show
+from stanmodels.formula.parsing import Formula, parse_formula
+from stanmodels.formula.transforms import Transformer
+from stanmodels.io.codebook import Codebook, was_recoded
+from stanmodels.io.columns import (
     Column,
     Missing,
     check_finite,
@@ -18,31 +27,28 @@ from stanmodels.data.columns import (
     plain_column,
     require_columns,
 )
-from stanmodels.data.design import Design
-from stanmodels.data.files import as_frame
-from stanmodels.data.formula import Formula, parse_formula
-from stanmodels.data.groups import learn_effect
-from stanmodels.data.levels import Levels, listing, show
-from stanmodels.data.transforms import Transformer
-from stanmodels.data.types import Accounting, Outcome, OutcomeKind, Sample
-from stanmodels.errors import DataError, FormulaError, ModelError
+from stanmodels.io.reading import as_frame
+
+
+@dataclass(frozen=True)
+class DataOptions:
+    """How the data's columns are to be read. The fields are `fit`'s arguments."""
+
+    order: Sequence[Any] | None = None
+    missing: Missing = None
+    labels: Mapping[str, str] | None = None
+    trials: str | None = None
+    frequency_weights: str | None = None
+    survey_weights: str | None = None
 
 
 def prepare(
-    formula: str,
-    data: Any,
-    kind: OutcomeKind,
-    *,
-    order: Sequence[Any] | None = None,
-    missing: Missing = None,
-    trials: str | None = None,
-    frequency_weights: str | None = None,
-    survey_weights: str | None = None,
-    labels: Mapping[str, str] | None = None,
+    formula: str, data: object, kind: OutcomeKind, options: DataOptions
 ) -> tuple[Design, Sample, Accounting]:
     """Cleans and checks the columns that the model uses, and encodes the complete rows."""
-    _check_options(kind, order, trials, frequency_weights, survey_weights)
-    weights = survey_weights if frequency_weights is None else frequency_weights
+    _check_options(kind, options)
+    order, trials, frequency_weights = options.order, options.trials, options.frequency_weights
+    weights = options.survey_weights if frequency_weights is None else frequency_weights
     frame = as_frame(data)
     counters = [name for name in (trials, weights) if name is not None]
     parsed = parse_formula(formula, [name for name in frame.columns if name not in counters])
@@ -51,7 +57,7 @@ def prepare(
     require_columns(frame, used)
     book = Codebook.of(frame, used)
     notices: list[str] = []
-    columns = _clean_columns(frame, used, book, missing, notices)
+    columns = _clean_columns(frame, used, book, options.missing, notices)
 
     node = matrix.operand(parsed.outcome)
     response = columns[node.id] if isinstance(node, ast.Name) else None
@@ -76,8 +82,8 @@ def prepare(
     repeats = np.ones(len(index))
     if frequency_weights is not None:
         repeats = values[frequency_weights].astype(float)
-        advice = "For sampling weights, use survey_weights=."
-        outcomes.check_counts(frequency_weights, repeats, index, advice)
+        advice = ("For sampling weights, use ", Option("survey_weights"), ".")
+        outcomes.check_counts(frequency_weights, repeats, index, *advice)
     for name in counters:
         predictors.check_number(columns[name], "factor", None)
     transformer = Transformer(values, value_labels, {}, repeats)
@@ -98,8 +104,12 @@ def prepare(
         effects=tuple(learn_effect(effect, values, column_levels) for effect in parsed.effects),
         trials=trials,
         weights=weights,
-        weight_kind=None if weights is None else "survey" if survey_weights else "frequency",
-        labels=book.variable_labels | _display_labels(labels, frame, used),
+        weight_kind=None
+        if weights is None
+        else "survey"
+        if options.survey_weights
+        else "frequency",
+        labels=book.variable_labels | _display_labels(options.labels, frame, used),
         value_labels=value_labels,
         missing_codes={name: _missing_codes(columns[name]) for name in parsed.predictors},
         candidates=tuple(x for x in frame.columns if x not in counters) if parsed.dotted else (),
@@ -114,19 +124,27 @@ def prepare(
     return design, sample, Accounting(len(frame), len(index), lacking, tuple(notices))
 
 
-def _check_options(kind: str, order: Any, trials: Any, frequency: Any, survey: Any) -> None:
+def _check_options(kind: str, options: DataOptions) -> None:
+    order, trials = options.order, options.trials
+    frequency, survey = options.frequency_weights, options.survey_weights
     named = {"trials": trials, "frequency_weights": frequency, "survey_weights": survey}
     for option, name in named.items():
         if name is not None and not isinstance(name, str):
-            raise ModelError(f"{option}= takes the name of a column. Add the values to the data.")
+            raise ModelError(
+                Option(option), " takes the name of a column. Add the values to the data."
+            )
     if frequency is not None and survey is not None:
-        raise ModelError("Give frequency_weights= or survey_weights=, not both.")
+        raise ModelError(
+            "Give ", Option("frequency_weights"), " or ", Option("survey_weights"), ", not both."
+        )
     if order is not None and kind not in ("ordinal", "binary"):
-        raise ModelError("order= is for ordinal and binary outcomes. Remove it.")
+        raise ModelError(Option("order"), " is for ordinal and binary outcomes. Remove it.")
     if kind == "successes" and trials is None:
-        raise ModelError("This family needs trials=, the column with each row's number of trials.")
+        raise ModelError(
+            "This family needs ", Option("trials"), ", the column with each row's number of trials."
+        )
     if kind != "successes" and trials is not None:
-        raise ModelError("trials= is for the binomial and beta_binomial families.")
+        raise ModelError(Option("trials"), " is for the binomial and beta_binomial families.")
 
 
 def _check_intercept(parsed: Formula, kind: OutcomeKind) -> None:
@@ -142,7 +160,9 @@ def _display_labels(labels: Any, frame: pd.DataFrame, used: list[str]) -> dict[s
     if labels is None:
         return {}
     if not isinstance(labels, Mapping):
-        raise ModelError("labels= maps column names to labels, such as {'age': 'Age in years'}.")
+        raise ModelError(
+            Option("labels"), " maps column names to labels, such as {'age': 'Age in years'}."
+        )
     require_columns(frame, labels)
     return {name: str(label) for name, label in labels.items() if name in used}
 
@@ -153,8 +173,7 @@ def _clean_columns(
     declared = missing_codes(missing, frame)
     columns = {}
     for name in dict.fromkeys(names):
-        if name in book.doubts:
-            raise DataError(book.doubts[name])
+        book.require_settled(name)
         column = columns[name] = plain_column(name, frame[name])
         column.labels = book.value_labels.get(name, {})
         if column.labels and was_recoded(frame, name):
@@ -210,7 +229,9 @@ def _usable_rows(
         if (negative := numbers < 0).any():
             raise DataError(
                 f"{name!r} is negative ({show(numbers[negative][0])}) in row "
-                f"{index[negative.argmax()]}. Correct it, or list the code in missing=."
+                f"{index[negative.argmax()]}. Correct it, or list the code in ",
+                Option("missing"),
+                ".",
             )
     for name in counters:
         if (zero := keep & (columns[name].values == 0)).any():
@@ -219,8 +240,10 @@ def _usable_rows(
     if not keep.any():
         causes = [f"{name} is missing in {count:,}." for name, count in lacking.items()]
         raise DataError(
-            " ".join([f"No rows are left of the {len(index):,} given.", *causes, *notices])
-            + " Check the data, its filters and missing=."
+            " ".join([f"No rows are left of the {len(index):,} given.", *causes, *notices]),
+            " Check the data, its filters and ",
+            Option("missing"),
+            ".",
         )
     return np.flatnonzero(keep)
 
@@ -277,8 +300,12 @@ def _check_outcome(design: Design, sample: Sample, notices: list[str]) -> None:
         if sample.y.min() == sample.y.max():
             raise DataError(f"{name!r} is constant ({show(sample.y[0])}): nothing can explain it.")
     else:
-        advice = "Give counts, not rates or shares, and list any missing code in missing=."
-        outcomes.check_counts(name, sample.y, index, advice)
+        advice = (
+            "Give counts, not rates or shares, and list any missing code in ",
+            Option("missing"),
+            ".",
+        )
+        outcomes.check_counts(name, sample.y, index, *advice)
     if design.trials is not None:
         outcomes.check_counts(design.trials, sample.trials, index, "Correct those rows.")
         if (over := sample.y > sample.trials).any():

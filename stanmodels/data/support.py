@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from stanmodels.arrays import Floats, Ints
-from stanmodels.data.levels import Levels, listing, show
 from stanmodels.errors import DataError
+from stanmodels.formula.levels import Levels, listing, show
 
 # A column is redundant if the earlier ones leave less than this share of its spread unexplained.
 _TOLERANCE = 1e-7

@@ -6,8 +6,7 @@ from typing import Literal
 import pandas as pd
 
 from stanmodels.arrays import Floats, Ints
-
-OutcomeKind = Literal["ordinal", "binary", "continuous", "count", "successes"]
+from stanmodels.core.observations import OutcomeKind
 
 
 @dataclass(frozen=True)
@@ -20,7 +19,7 @@ class Outcome:
 
 
 @dataclass(frozen=True)
-class EffectTerm:
+class Grouping:
     """One `(1 | group)`, `dp(group)` or `dp()`. `(1 | a/b)` makes two: "a" and "a:b"."""
 
     kind: Literal["normal", "dp"]
@@ -40,13 +39,30 @@ class Rows:
     # stand for unseen groups. For dp() it is -1.
     groups: tuple[Ints, ...]
 
+    def __len__(self) -> int:
+        return len(self.offset)
+
+    def take(self, which: slice | Ints) -> "Rows":
+        groups = tuple(group[which] for group in self.groups)
+        return Rows(self.X[which], self.offset[which], self.trials[which], groups)
+
 
 @dataclass(frozen=True)
-class Sample(Rows):
-    """The rows that a model is fitted to."""
+class WeightedRows(Rows):
+    """Rows with their outcomes: what a likelihood needs."""
 
     y: Floats  # ordinal and binary outcomes: the position in `Outcome.categories`
     weights: Floats  # ones, frequency weights, or survey weights scaled to a mean of one
+
+    def take(self, which: slice | Ints) -> "WeightedRows":
+        rows = super().take(which)
+        return WeightedRows(**vars(rows), y=self.y[which], weights=self.weights[which])
+
+
+@dataclass(frozen=True)
+class Sample(WeightedRows):
+    """The rows that a model is fitted to."""
+
     frame: pd.DataFrame  # the used rows and columns, cleaned, under the input's index
     positions: Ints  # where each used row stood in the input
 

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from stanmodels.data.codebook import Codebook
 from stanmodels.errors import DataError, suggestion
+from stanmodels.io.codebook import Codebook
 
 _VARIABLE_LABELS = {
     "anes96": {

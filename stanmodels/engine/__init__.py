@@ -3,8 +3,7 @@
 from stanmodels.engine.embedded import Target
 from stanmodels.engine.installation import find_cmdstan, install_cmdstan
 from stanmodels.engine.interface import Chains, Settings
-from stanmodels.engine.programs import program
-from stanmodels.errors import EngineError, ModelError, suggestion
+from stanmodels.errors import EngineError, ModelError, Option, suggestion
 
 __all__ = [
     "Chains",
@@ -13,7 +12,6 @@ __all__ = [
     "choose",
     "find_cmdstan",
     "install_cmdstan",
-    "program",
     "sample",
 ]
 
@@ -28,8 +26,9 @@ def choose(engine: str) -> str:
         return "cmdstan"
     if engine == "cmdstan":
         raise EngineError(
-            "CmdStan 2.37 or later was not found. Run `stanmodels install-cmdstan`, or use "
-            "engine='embedded'."
+            "CmdStan 2.37 or later was not found. Run `stanmodels install-cmdstan`, or use ",
+            Option("engine", "embedded"),
+            ".",
         )
     return "embedded"
 

@@ -12,14 +12,12 @@ from pathlib import Path
 from typing import Any
 
 import cmdstanpy
-import numpy as np
 import psutil
 
 from stanmodels.engine.compilation import executable, stop
 from stanmodels.engine.embedded import Target
 from stanmodels.engine.installation import find_cmdstan
 from stanmodels.engine.interface import (
-    MAX_TREE_DEPTH,
     METRIC_WARMUP,
     STATISTICS,
     Chains,
@@ -63,12 +61,13 @@ def sample(target: Target, settings: Settings) -> Chains:
                 iter_sampling=settings.draws * settings.thin,
                 thin=settings.thin,
                 adapt_delta=settings.adapt_delta,
-                max_treedepth=MAX_TREE_DEPTH,
+                max_treedepth=settings.max_tree_depth,
                 step_size=settings.step_size,
                 metric=settings.metric,
                 inv_metric=settings.inverse_metric,
                 inits=_inits(target, settings),
-                sig_figs=12,
+                # A constrained value near its bound needs every digit to be unconstrained again.
+                sig_figs=12 if target.blocks else 17,
                 show_progress=False,
                 show_console=bool(settings.progress),
                 refresh=settings.refresh or settings.iterations,
@@ -79,16 +78,14 @@ def sample(target: Target, settings: Settings) -> Chains:
             raise SamplingFailure(console or str(error)) from error
         table = run.draws().swapaxes(0, 1)
         columns = {name: table[:, :, run.column_names.index(name)] for name in STATISTICS}
-    return Chains.from_stan(
-        table[:, :, len(STATISTICS) :][:, :, : sum(target.blocks.values())], columns
-    )
+    own = slice(len(STATISTICS), None)
+    return Chains.from_stan(run.column_names[own], table[:, :, own], columns)
 
 
 def _inits(target: Target, settings: Settings) -> list[dict[str, Any]] | None:
     if settings.inits is None:
         return None
-    ends = np.cumsum(list(target.blocks.values()))[:-1]
-    return [dict(zip(target.blocks, np.split(x, ends), strict=True)) for x in settings.inits]
+    return [target.parameters_at(point) for point in settings.inits]
 
 
 def _windows(settings: Settings) -> dict[str, Any]:

@@ -6,14 +6,14 @@ import platform
 import subprocess
 import sys
 import tempfile
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
 
 import psutil
 from filelock import FileLock
 
 from stanmodels.engine.installation import Installation, cache_folder
-from stanmodels.errors import EngineError
+from stanmodels.errors import EngineError, Option
 
 # In a process of its own, because cmdstanpy compiles with this process's environment and folder.
 COMPILE = """
@@ -26,25 +26,38 @@ cmdstanpy.compile_stan_file(sys.argv[1], cpp_options=flags)
 def executable(code: str, cmdstan: Installation, threaded: bool, announce: bool = False) -> Path:
     """The compiled program. Its name is a hash of all that went into it."""
     # conda-forge's build ships without the precompiled header, which more than halves a compile.
-    flags = ["PRECOMPILED_HEADERS"] * bool(cmdstan.variables) + ["STAN_THREADS"] * threaded
-    inputs = (code, COMPILE, *flags, str(cmdstan.home), cmdstan.version, platform.machine())
-    name = "model_" + hashlib.sha256("\0".join(inputs).encode()).hexdigest()[:24]
+    flags = [
+        name
+        for name, on in (("PRECOMPILED_HEADERS", cmdstan.variables), ("STAN_THREADS", threaded))
+        if on
+    ]
+    toolchain = (COMPILE, *flags, str(cmdstan.home), cmdstan.version, platform.machine())
+    name = f"model_{_digest(code, *toolchain)}"
     folder = cache_folder() / "programs"
     path = folder / (name + (".exe" if sys.platform == "win32" else ""))
     if path.exists():
         return path
     folder.mkdir(parents=True, exist_ok=True)
-    # One lock for all programs: their builds share the files that make writes into CmdStan.
-    with FileLock(folder / "compile.lock"):
+    # The first build with these flags writes files into CmdStan that later ones share.
+    shared = folder / f"shared_{_digest(*toolchain)}"
+    with (
+        FileLock(folder / "compile.lock") if not shared.exists() else nullcontext(),
+        FileLock(folder / f"{name}.lock"),
+    ):
         if not path.exists():
             if announce:
-                print("Compiling this kind of model for CmdStan, once only.", file=sys.stderr)
+                print("Compiling this model's program for CmdStan, once only.", file=sys.stderr)
             with tempfile.TemporaryDirectory(dir=folder) as scratch:
                 source = Path(scratch) / f"{name}.stan"
                 source.write_text(code, encoding="utf-8")
                 _compile(source, cmdstan, flags)
                 os.replace(source.with_name(path.name), path)
+            shared.touch()
     return path
+
+
+def _digest(*inputs: str) -> str:
+    return hashlib.sha256("\0".join(inputs).encode()).hexdigest()[:24]
 
 
 def _compile(source: Path, cmdstan: Installation, flags: list[str]) -> None:
@@ -64,8 +77,9 @@ def _compile(source: Path, cmdstan: Installation, flags: list[str]) -> None:
             raise
     if compiler.returncode:
         raise EngineError(
-            f"CmdStan at {cmdstan.home} could not compile the model; engine='embedded' needs no "
-            f"compiler. The compiler said:\n{output[-1500:]}"
+            f"CmdStan at {cmdstan.home} could not compile the model; ",
+            Option("engine", "embedded"),
+            f" needs no compiler. The compiler said:\n{output[-1500:]}",
         )
 
 

@@ -1,58 +1,114 @@
 """Stan programs run in this process by stanli: sampling, and log densities for either engine."""
 
+import re
 import threading
 import warnings
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
 import orjson
 import stanli
+from numpy.typing import ArrayLike
 
 from stanmodels.arrays import Floats
+from stanmodels.engine import source
+from stanmodels.engine.assembly import shipped_text
 from stanmodels.engine.interface import (
-    MAX_TREE_DEPTH,
     STATISTICS,
     Chains,
     SamplingFailure,
     Settings,
+    by_variable,
     progress_bar,
 )
-from stanmodels.errors import EngineError
+from stanmodels.errors import EngineError, Option
 
 _compiler = threading.Lock()  # stanc is not re-entrant
 
 
+class Refusal(EngineError):
+    """The embedded engine cannot compile a program, or build it with some data."""
+
+    def __init__(self, detail: str) -> None:
+        self.detail = detail
+        self.is_unsupported = bool(re.search(r"stanli.*\bunsupported\b", detail))
+        if not self.is_unsupported:
+            super().__init__(f"The Stan program or its data were refused: {detail}")
+            return
+        lacking = re.findall(r"unsupported [^|)\n]*", detail)[0].strip()
+        super().__init__(
+            f"The embedded engine cannot run this program ({lacking}). It can be sampled with ",
+            Option("engine", "cmdstan"),
+            ", after `stanmodels install-cmdstan`, but it has no marginal likelihood here.",
+        )
+
+    def __reduce__(self) -> tuple[type, tuple[str]]:
+        return type(self), (self.detail,)
+
+
+def check_syntax(code: str) -> None:
+    _compiled(code)
+
+
 @lru_cache(maxsize=64)
 def _compiled(code: str) -> str:
-    with _compiler:
-        return stanli.stan_to_mir(code)
+    try:
+        with _compiler:
+            return stanli.stan_to_mir(code)
+    except RuntimeError as error:
+        raise Refusal(str(error)) from error
 
 
-def _contiguous(value: Any) -> Any:
-    if isinstance(value, np.ndarray) and value.size and value.dtype.kind in "if":
-        return np.ascontiguousarray(value, dtype=np.int64 if value.dtype.kind == "i" else float)
-    return np.asarray(value).tolist()
+def _with_generators(code: str) -> str:
+    """With our own functions for the random number generators that stanli lacks, on the line on
+    which the program begins or declares its functions."""
+    if "_rng" not in code:
+        return code
+    ours = source.bare(shipped_text("shared/generators.stan"))
+    functions = " ".join(ours[source.blocks(ours)["functions"]].split())
+    own = source.bare(code)[source.blocks(code).get("functions", slice(0))]
+    names = [
+        x
+        for x in re.findall(r"embedded_(\w+)", functions)
+        if not re.search(rf"\b{x}\s*\([^;]*\{{", own)
+    ]
+    renamed = re.sub(rf"\b({'|'.join(names)})\b", r"embedded_\1", code) if names else code
+    if renamed == code:
+        return code
+    if inside := source.blocks(renamed).get("functions"):
+        return f"{renamed[: inside.start]} {functions} {renamed[inside.start :]}"
+    return f"functions {{ {functions} }} {renamed}"
+
+
+def _for_json(value: ArrayLike) -> object:
+    array = np.asarray(value)
+    if array.dtype.kind == "f" and not np.isfinite(array).all():  # JSON has no such numbers
+        words = np.select([np.isnan(array), array > 0], ["NaN", "Inf"], "-Inf").astype(object)
+        return np.where(np.isfinite(array), array.astype(object), words).tolist()
+    if array.ndim and array.size and array.dtype.kind in "if":
+        return np.ascontiguousarray(array, dtype=np.int64 if array.dtype.kind == "i" else float)
+    return array.tolist()
 
 
 class Target:
-    """A program with its data. `blocks` names its parameters, all vectors, with their lengths."""
+    """A program with its data. Where its parameters are all plain vectors, `blocks` names them with
+    their lengths."""
 
     def __init__(
         self,
         code: str,
-        data: Mapping[str, Any] | str,
+        data: Mapping[str, ArrayLike],
         blocks: Mapping[str, int] | None = None,
         threads: int = 1,
     ) -> None:
         self.code = code
         self.threads = threads  # for each chain
         self.blocks = dict(blocks or {})
-        if not isinstance(data, str):
-            arrays = {name: _contiguous(value) for name, value in data.items()}
-            data = orjson.dumps(arrays, option=orjson.OPT_SERIALIZE_NUMPY).decode()
-        self.json = data
+        arrays = {name: _for_json(value) for name, value in data.items()}
+        self.json = orjson.dumps(arrays, option=orjson.OPT_SERIALIZE_NUMPY).decode()
 
     @cached_property
     def _model(self) -> stanli.Model:
@@ -70,9 +126,59 @@ class Target:
         try:
             with warnings.catch_warnings():
                 warnings.filterwarnings("ignore", "The version of the compiled model")
-                return build(_compiled(self.code))
+                warnings.filterwarnings("ignore", "stanli: parts of this model have no compiled")
+                # It would go on without any generated quantities.
+                warnings.filterwarnings(
+                    "error", "(?s)stanli: .*interpreter also failed.*unsupported"
+                )
+                return build(_compiled(_with_generators(self.code)))
+        except (RuntimeError, RuntimeWarning) as error:
+            raise Refusal(str(error)) from error
+
+    @property
+    def dimension(self) -> int:
+        return self._model.n_unconstrained
+
+    def parameters_at(self, point: Floats) -> dict[str, Floats]:
+        """An unconstrained point as the program's parameters."""
+        if self.blocks:
+            ends = np.cumsum(list(self.blocks.values()))[:-1]
+            return dict(zip(self.blocks, np.split(point, ends), strict=True))
+        values = self.bridgestan.param_constrain(np.ascontiguousarray(point))
+        return by_variable(self._names(), values)
+
+    def constrain(self, points: Floats, seed: int) -> dict[str, Floats]:
+        """Every variable that Stan would write out, as (points, *dims). It is nan at a point that
+        the program rejects."""
+        everything = {"include_tp": True, "include_gq": True}
+        names, rng = self._names(**everything), self.bridgestan.new_rng(seed)
+        table = np.full((len(points), len(names)), np.nan)
+        for row, point in zip(table, np.ascontiguousarray(points), strict=True):
+            with suppress(RuntimeError):
+                row[:] = self.bridgestan.param_constrain(point, rng=rng, **everything)
+        return by_variable(names, table)
+
+    def unconstrain(self, variables: Mapping[str, Floats]) -> Floats:
+        """The points of these draws, which are each (draws, *dims)."""
+        names = self._names()
+        places = by_variable(names, np.arange(len(names), dtype=float))
+        table = np.empty((len(variables[next(iter(places))]), len(names)))
+        for name, columns in places.items():
+            table[:, columns.astype(int).ravel()] = variables[name].reshape(len(table), -1)
+        return np.array([self.bridgestan.param_unconstrain(row) for row in table])
+
+    def _names(self, **which: bool) -> list[str]:
+        """As CmdStan spells them."""
+        parts = (name.split(".") for name in self.bridgestan.param_names(**which))
+        return [f"{name}[{','.join(index)}]" if index else name for name, *index in parts]
+
+    def complaint(self) -> str:
+        """Why the density cannot be evaluated at the origin, if so."""
+        try:
+            self.bridgestan.log_density(np.zeros(self.bridgestan.param_unc_num()))
         except RuntimeError as error:
-            raise EngineError(f"The Stan program or its data were refused: {error}") from error
+            return str(error).strip()
+        return ""
 
     def log_density(self, point: Floats) -> float:
         """Through BridgeStan; minus infinity where the program rejects the point."""
@@ -101,7 +207,7 @@ class Target:
                     samples=settings.draws * settings.thin,
                     thin=settings.thin,
                     delta=settings.adapt_delta,
-                    max_depth=MAX_TREE_DEPTH,
+                    max_depth=settings.max_tree_depth,
                     inits=settings.inits,
                     parallel_chains=settings.cores,
                     threads_per_chain=self.threads,
@@ -113,7 +219,7 @@ class Target:
         except RuntimeError as error:
             raise SamplingFailure(str(error)) from error
         columns = {name: run[name].reshape(settings.chains, -1) for name in STATISTICS}
-        return Chains.from_stan(run.draws()[:, :, : model.n_unconstrained], columns)
+        return Chains.from_stan(run.names, run.draws(), columns)
 
 
 def _finite(evaluate: Callable[[Floats], Any], point: Floats) -> tuple[float, Floats]:

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
-from stanmodels.errors import EngineError
+from stanmodels.errors import EngineError, Option
 
 OLDEST_CMDSTAN = (2, 37)
 
@@ -64,7 +64,9 @@ def install_cmdstan(progress: bool = True) -> Path:
             except Exception as error:
                 raise EngineError(
                     f"CmdStan could not be installed from conda-forge: {error}. Check the "
-                    "connection and try again; engine='embedded' needs no installation."
+                    "connection and try again; ",
+                    Option("engine", "embedded"),
+                    " needs no installation.",
                 ) from error
             # Written last, so that an interrupted installation is not taken for a whole one.
             unfinished = _activation_file().with_suffix(".part")

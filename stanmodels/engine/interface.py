@@ -3,7 +3,7 @@
 import io
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass
 
@@ -39,6 +39,7 @@ class Settings:
     adapt_delta: float = 0.8
     step_size: float = 1.0
     thin: int = 1
+    max_tree_depth: int = MAX_TREE_DEPTH
     progress: str = ""  # the title of the bar, or "" for none
 
     @property
@@ -57,17 +58,31 @@ class Settings:
 
 @dataclass(frozen=True, eq=False)
 class Chains:
-    points: Floats  # (chains, draws, dimension): the program's `parameters` block
+    variables: dict[str, Floats]  # as the program names them, each (chains, draws, *dims)
     statistics: dict[str, np.ndarray]  # each (chains, draws)
 
     @classmethod
-    def from_stan(cls, points: Floats, columns: dict[str, Floats]) -> "Chains":
+    def from_stan(cls, names: Sequence[str], table: Floats, columns: dict[str, Floats]) -> "Chains":
+        """`table` is (chains, draws, names), and `columns` has the sampler's own."""
         types = {"tree_depth": np.int64, "n_steps": np.int64, "diverging": np.bool_}
         named = {name: columns[column] for column, name in STATISTICS.items()}
         statistics: dict[str, np.ndarray] = {
             name: x.astype(types.get(name, np.float64)) for name, x in named.items()
         }
-        return cls(np.ascontiguousarray(points), statistics)
+        return cls(by_variable(names, table), statistics)
+
+
+def by_variable(names: Sequence[str], table: Floats) -> dict[str, Floats]:
+    """Columns such as "theta[2,1]", along the last axis, as arrays in their declared shapes."""
+    elements: dict[str, dict[tuple[int, ...], int]] = {}
+    for column, name in enumerate(names):
+        found = re.fullmatch(r"(\w+)\[([\d,]+)\]", name)
+        variable, index = (found[1], found[2].split(",")) if found else (name, [])
+        elements.setdefault(variable, {})[tuple(map(int, index))] = column
+    return {
+        variable: table[..., [own[at] for at in sorted(own)]].reshape(table.shape[:-1] + max(own))
+        for variable, own in elements.items()
+    }
 
 
 class SamplingFailure(EngineError):

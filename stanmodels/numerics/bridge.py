@@ -15,14 +15,14 @@ from stanmodels.arrays import Floats
 from stanmodels.errors import EvidenceError
 from stanmodels.numerics.evidence import Evidence
 from stanmodels.numerics.mixing import (
-    FEWEST_DRAWS,
-    FEWEST_EFFECTIVE_TERMS,
+    MIN_DRAWS,
+    MIN_EFFECTIVE_TERMS,
     ess_bulk,
     ess_mean,
     log_mean,
 )
 
-MOST_ITERATIONS = 1000
+MAX_ITERATIONS = 1000
 TOLERANCE = 1e-9
 
 
@@ -45,8 +45,8 @@ def bridge_sample(
     fitting, entering = split_in_time(draws)
     chains, length, dim = entering.shape
     if max_evaluated is not None and max_evaluated < chains * length:
-        if max_evaluated < chains * FEWEST_DRAWS:
-            raise EvidenceError(f"max_evaluated must be at least {chains * FEWEST_DRAWS}.")
+        if max_evaluated < chains * MIN_DRAWS:
+            raise EvidenceError(f"max_evaluated must be at least {chains * MIN_DRAWS}.")
         kept = max_evaluated // chains
         entering = entering[:, np.arange(kept) * length // kept]
     proposal = _fit_proposal(fitting, dim if dense is None else min(dense, dim))
@@ -66,7 +66,7 @@ def bridge_sample(
 
 def split_in_time(draws: Floats) -> tuple[Floats, Floats]:
     """The first and the second half of every chain."""
-    if draws.shape[1] < 2 * FEWEST_DRAWS:
+    if draws.shape[1] < 2 * MIN_DRAWS:
         raise EvidenceError(
             f"Chains of {draws.shape[1]} draws are too short for a marginal likelihood. Draw more."
         )
@@ -164,7 +164,7 @@ def _optimal_bridge(at_posterior: Floats, at_proposal: Floats) -> Evidence:
     at_posterior, at_proposal = at_posterior - shift + log_odds, at_proposal - shift + log_odds
 
     estimate = 0.0
-    for _ in range(MOST_ITERATIONS):
+    for _ in range(MAX_ITERATIONS):
         # Each draw's log probability of belonging to the other sample, were the estimate right.
         numerator = log_expit(at_proposal - estimate)
         denominator = log_expit(estimate - at_posterior)
@@ -174,11 +174,11 @@ def _optimal_bridge(at_posterior: Floats, at_proposal: Floats) -> Evidence:
         estimate += step / 2  # full steps would oscillate where the overlap is poor
     else:
         raise EvidenceError(
-            f"Bridge sampling did not converge in {MOST_ITERATIONS} iterations. "
+            f"Bridge sampling did not converge in {MAX_ITERATIONS} iterations. "
             "Draw more, and check the fit's diagnostics."
         )
 
     variance = log_mean(numerator[None], independent=True)[1] + log_mean(denominator)[1]
     draws_in_overlap = np.exp(numerator).sum()
-    se = np.sqrt(variance) if draws_in_overlap >= FEWEST_EFFECTIVE_TERMS else np.inf
+    se = np.sqrt(variance) if draws_in_overlap >= MIN_EFFECTIVE_TERMS else np.inf
     return Evidence(float(shift + estimate), float(se), "bridge")

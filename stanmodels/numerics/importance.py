@@ -7,10 +7,10 @@ from scipy.special import logsumexp
 
 from stanmodels.arrays import Floats, Ints
 
-MOST_PARETO_K = 0.5
+MAX_PARETO_K = 0.5
 # Ratios this close together cannot mislead, and leave no tail to fit.
 NEGLIGIBLE_RANGE = 0.05
-LEAST_DRAWS = 100  # with fewer, the tail cannot be judged
+MIN_DRAWS = 100  # with fewer, the tail cannot be judged
 
 
 def smoothed(log_ratios: Floats, relative_ess: float = 1.0) -> tuple[Floats, Floats]:
@@ -20,7 +20,7 @@ def smoothed(log_ratios: Floats, relative_ess: float = 1.0) -> tuple[Floats, Flo
     log_weights = log_ratios - logsumexp(log_ratios, axis=1, keepdims=True)
     k = np.zeros(len(log_ratios))
     uneven = np.ptp(log_ratios, axis=1) > NEGLIGIBLE_RANGE
-    if log_ratios.shape[1] < LEAST_DRAWS:
+    if log_ratios.shape[1] < MIN_DRAWS:
         k[uneven] = np.inf
     elif uneven.any():
         # ArviZ takes a log likelihood, and negates it.
@@ -47,8 +47,8 @@ class Weights:
         """The share of the draws that the weights leave effective."""
         return float(1 / (len(self.weights) * self.weights @ self.weights))
 
-    def usable(self, least_efficiency: float) -> bool:
-        return self.pareto_k < MOST_PARETO_K and self.efficiency >= least_efficiency
+    def usable(self, min_efficiency: float) -> bool:
+        return self.pareto_k < MAX_PARETO_K and self.efficiency >= min_efficiency
 
     def resampled(self, rng: np.random.Generator) -> Ints:
         """Systematic, and in order: copies stay side by side, where an ESS sees them."""

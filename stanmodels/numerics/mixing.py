@@ -12,8 +12,8 @@ from scipy.special import ndtri
 
 from stanmodels.arrays import Floats
 
-FEWEST_DRAWS = 4
-FEWEST_EFFECTIVE_TERMS = 10
+MIN_DRAWS = 4
+MIN_EFFECTIVE_TERMS = 10
 
 
 def ess_bulk(draws: Floats) -> Floats:
@@ -89,7 +89,7 @@ def log_mean(log_terms: Floats, *, independent: bool = False) -> tuple[float, fl
     variance = terms.var(ddof=1) / mean**2
     if variance > 0:
         variance /= terms.size if independent else ess_mean(terms[:, :, None])[0]
-    trusted = variance < 1 / FEWEST_EFFECTIVE_TERMS
+    trusted = variance < 1 / MIN_EFFECTIVE_TERMS
     return float(largest + np.log(mean)), float(variance) if trusted else np.inf
 
 
@@ -97,7 +97,7 @@ def _usable_series(draws: Floats) -> tuple[Floats, np.ndarray]:
     """The parameters that have diagnostics, as (parameters, chains, draws), and their mask."""
     series = np.ascontiguousarray(np.moveaxis(draws, 2, 0), dtype=float)
     varies = (series != series[:, :1, :1]).any(axis=(1, 2))
-    usable = varies & np.isfinite(series).all(axis=(1, 2)) & (series.shape[2] >= FEWEST_DRAWS)
+    usable = varies & np.isfinite(series).all(axis=(1, 2)) & (series.shape[2] >= MIN_DRAWS)
     return series[usable], usable
 
 

@@ -1,7 +1,5 @@
 """Prior distributions, and ways to build them from what experts say."""
 
-from stanmodels.priors.base import Prior
-from stanmodels.priors.beta import Beta
 from stanmodels.priors.multivariate import MultivariateNormal
 from stanmodels.priors.ordering import log_probability_increasing
 from stanmodels.priors.pooling import pool
@@ -14,6 +12,8 @@ from stanmodels.priors.positive import (
 )
 from stanmodels.priors.real import Cauchy, Flat, Normal, StudentT
 from stanmodels.priors.serial import prior_from_dict
+from stanmodels.priors.unit import Beta
+from stanmodels.priors.univariate import Prior
 
 __all__ = [
     "Beta",

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,13 +10,12 @@ from numpy.typing import ArrayLike
 
 from stanmodels.arrays import Floats
 from stanmodels.errors import PriorError
-from stanmodels.priors.base import Prior, Size, short
-from stanmodels.priors.checks import positive
+from stanmodels.numerics.spectrum import Spectrum
 from stanmodels.priors.real import Flat, Normal
+from stanmodels.priors.univariate import Prior, Size, short
+from stanmodels.priors.validation import positive
 
-# Both apply to the matrix rescaled to a unit diagonal, so that units do not matter.
-_ASYMMETRY = 1e-8
-_ZERO_EIGENVALUE = 1e-13  # per dimension
+_ASYMMETRY = 1e-8  # of the matrix rescaled to a unit diagonal, so that units do not matter
 
 
 def _numbers(values: ArrayLike, name: str) -> Floats:
@@ -49,29 +49,6 @@ def _symmetric(values: ArrayLike, name: str, size: int) -> Floats:
     return (matrix + matrix.T) / 2
 
 
-class _Spectrum:
-    """The eigendecomposition of a symmetric matrix, rescaled to a unit diagonal."""
-
-    def __init__(self, matrix: Floats) -> None:
-        diagonal = np.diag(matrix)
-        self.roots = np.sqrt(np.where(diagonal > 0, diagonal, 1))
-        self.values, self.vectors = np.linalg.eigh(matrix / np.outer(self.roots, self.roots))
-        zero = _ZERO_EIGENVALUE * len(matrix)
-        self.kept = self.values > zero
-        self.semidefinite = self.values[0] >= -zero and not matrix[diagonal <= 0].any()
-
-    def inverse_root(self) -> Floats:
-        """R, such that R R' is the matrix's (generalised) inverse."""
-        return self.vectors[:, self.kept] / np.sqrt(self.values[self.kept]) / self.roots[:, None]
-
-    def inverse(self) -> Floats:
-        root = self.inverse_root()
-        return root @ root.T
-
-    def log_determinant(self) -> float:
-        return float(np.log(self.values).sum() + 2 * np.log(self.roots).sum())
-
-
 @dataclass(frozen=True, init=False, eq=False, repr=False)
 class MultivariateNormal:
     """A normal prior for a vector, by its covariance or its precision (the inverse).
@@ -85,6 +62,7 @@ class MultivariateNormal:
     proper: bool
     _form: str  # "cov" or "precision", whichever was given: saving it loses no digits
     _matrix: Floats
+    _spectrum: Spectrum  # of that matrix
 
     def __init__(
         self, mean: ArrayLike, cov: ArrayLike | None = None, precision: ArrayLike | None = None
@@ -100,7 +78,7 @@ class MultivariateNormal:
             raise PriorError("Give MultivariateNormal exactly one of cov= and precision=.")
         form, values = given.popitem()
         matrix = _symmetric(values, form, centre.size)
-        spectrum = _Spectrum(matrix)
+        spectrum = Spectrum(matrix)
         proper = bool(spectrum.kept.all())
         if not spectrum.semidefinite or (form == "cov" and not proper):
             raise PriorError(
@@ -112,7 +90,12 @@ class MultivariateNormal:
         for array in (centre, matrix, inverse_cov):
             array.flags.writeable = False
         vars(self).update(
-            mean=centre, precision=inverse_cov, proper=proper, _form=form, _matrix=matrix
+            mean=centre,
+            precision=inverse_cov,
+            proper=proper,
+            _form=form,
+            _matrix=matrix,
+            _spectrum=spectrum,
         )
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -143,11 +126,16 @@ class MultivariateNormal:
             spread = listed(diagonal) if np.ptp(diagonal) else short(diagonal[0])
         return f"MultivariateNormal({listed(self.mean)}, {self._form}={spread})"
 
-    @property
+    @cached_property
     def cov(self) -> Floats:
         """The covariance matrix of a proper prior."""
         self._require_proper("covariance")
-        return self._matrix if self._form == "cov" else _Spectrum(self.precision).inverse()
+        return self._matrix if self._form == "cov" else self._spectrum.inverse()
+
+    @property
+    def root(self) -> Floats:
+        """R with R'R = precision, and a row for each direction in which the prior is not flat."""
+        return self._spectrum.inverse_root().T if self._form == "cov" else self._spectrum.root()
 
     def logpdf(self, x: ArrayLike) -> Floats:
         """The log density over the last axis; if improper, the quadratic form with no constant."""
@@ -160,7 +148,7 @@ class MultivariateNormal:
         kernel = -np.sum(gaps @ self.precision * gaps, axis=-1) / 2
         if not self.proper:
             return kernel
-        log_determinant = _Spectrum(self._matrix).log_determinant()
+        log_determinant = self._spectrum.log_determinant()
         sign = -1 if self._form == "cov" else 1
         return kernel + (sign * log_determinant - self.mean.size * math.log(2 * math.pi)) / 2
 
@@ -184,7 +172,7 @@ class MultivariateNormal:
             raise PriorError(f"{self} has entries 0 to {self.mean.size - 1}, not {i}.")
         if self.proper:
             return Normal(self.mean[i], math.sqrt(self.cov[i, i]))
-        spectrum = _Spectrum(self.precision)
+        spectrum = self._spectrum
         if np.linalg.norm(spectrum.vectors[i, ~spectrum.kept]) > _ASYMMETRY:
             return Flat()
         return Normal(self.mean[i], math.sqrt(spectrum.inverse()[i, i]))

@@ -9,10 +9,10 @@ from scipy import special
 
 from stanmodels.arrays import Floats
 from stanmodels.errors import PriorError
-from stanmodels.priors.base import Prior
+from stanmodels.priors.univariate import Prior
 
 _TOLERANCE = 2e-5
-_MOST_CELLS = 8_000_000  # summed over the priors
+_MAX_CELLS = 8_000_000  # summed over the priors
 _NEGLIGIBLE = 40.0  # in log probability
 
 
@@ -41,7 +41,7 @@ def _integrate(priors: tuple[Prior, ...]) -> float:
     """Halve the cells that matter until the extrapolated answer settles."""
     grid = _first_grid(priors)
     coarse = settled = math.nan
-    while grid.size * len(priors) <= _MOST_CELLS:
+    while grid.size * len(priors) <= _MAX_CELLS:
         masses = [_log_masses(prior, grid) for prior in priors]
         below = _log_chains(masses)
         above = [chain[::-1] for chain in _log_chains([m[::-1] for m in masses[::-1]])][::-1]

@@ -8,11 +8,11 @@ import numpy as np
 
 from stanmodels.arrays import Floats
 from stanmodels.errors import PriorError, suggestion
-from stanmodels.priors.base import Prior
-from stanmodels.priors.beta import Beta
-from stanmodels.priors.checks import finite
 from stanmodels.priors.positive import Exponential, Gamma, HalfNormal, InverseGamma
 from stanmodels.priors.real import Normal, StudentT
+from stanmodels.priors.unit import Beta
+from stanmodels.priors.univariate import Prior
+from stanmodels.priors.validation import finite
 
 P = TypeVar("P", bound=Prior)
 

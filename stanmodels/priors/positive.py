@@ -10,10 +10,10 @@ from scipy import special
 
 from stanmodels.arrays import Floats
 from stanmodels.errors import PriorError
-from stanmodels.priors.base import Prior, Size
-from stanmodels.priors.checks import positive
-from stanmodels.priors.clusters import rate_for_clusters
+from stanmodels.priors.expected_clusters import rate_for_clusters
 from stanmodels.priors.tails import log_gamma_lower, log_gamma_upper
+from stanmodels.priors.univariate import Prior, Size
+from stanmodels.priors.validation import positive
 
 
 def _scale(standard: Prior, p: Floats, values: Floats) -> float:
@@ -44,6 +44,8 @@ class HalfNormal(Prior):
 
     sd: float
     support = "positive"
+    stan_kind, stan_density = "half_normal", "normal_lpdf({} | 0, {sd})"
+    stan_constant = math.log(2)
 
     @property
     def mean(self) -> float:
@@ -78,6 +80,7 @@ class Exponential(Prior):
 
     rate: float
     support = "positive"
+    stan_kind, stan_density = "exponential", "exponential_lpdf({} | {rate})"
 
     @property
     def mean(self) -> float:
@@ -117,6 +120,7 @@ class Gamma(Prior):
     shape: float
     rate: float
     support = "positive"
+    stan_kind, stan_density = "gamma", "gamma_lpdf({} | {shape}, {rate})"
 
     @property
     def mean(self) -> float:
@@ -173,6 +177,7 @@ class InverseGamma(Prior):
     shape: float
     scale: float
     support = "positive"
+    stan_kind, stan_density = "inv_gamma", "inv_gamma_lpdf({} | {shape}, {scale})"
 
     @property
     def mean(self) -> float:

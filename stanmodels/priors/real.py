@@ -10,9 +10,9 @@ from scipy import special
 
 from stanmodels.arrays import Floats
 from stanmodels.errors import PriorError
-from stanmodels.priors.base import Prior, Size
-from stanmodels.priors.checks import finite, positive
 from stanmodels.priors.tails import log_beta_lower
+from stanmodels.priors.univariate import Prior, Size
+from stanmodels.priors.validation import finite, positive
 
 
 def _location_and_scale(standard: Prior, p: Floats, values: Floats) -> tuple[float, float]:
@@ -30,6 +30,7 @@ class Normal(Prior):
     mean: float
     sd: float
     support = "real"
+    stan_kind, stan_density = "normal", "normal_lpdf({} | {mean}, {sd})"
     _locations = ("mean",)
 
     @classmethod
@@ -73,6 +74,7 @@ class StudentT(Prior):
     loc: float
     scale: float
     support = "real"
+    stan_kind, stan_density = "student_t", "student_t_lpdf({} | {df}, {loc}, {scale})"
     _locations = ("loc",)
 
     @property
@@ -129,6 +131,7 @@ class Cauchy(Prior):
     loc: float
     scale: float
     support = "real"
+    stan_kind, stan_density = "cauchy", "cauchy_lpdf({} | {loc}, {scale})"
     _locations = ("loc",)
     mean = math.nan
     sd = math.nan

@@ -5,8 +5,6 @@ from dataclasses import fields
 from typing import Any
 
 from stanmodels.errors import PriorError, suggestion
-from stanmodels.priors.base import Prior
-from stanmodels.priors.beta import Beta
 from stanmodels.priors.multivariate import MultivariateNormal
 from stanmodels.priors.positive import (
     ExpectedClusters,
@@ -16,6 +14,8 @@ from stanmodels.priors.positive import (
     InverseGamma,
 )
 from stanmodels.priors.real import Cauchy, Flat, Normal, StudentT
+from stanmodels.priors.unit import Beta
+from stanmodels.priors.univariate import Prior
 
 DISTRIBUTIONS: dict[str, Any] = {
     kind.__name__: kind

@@ -14,19 +14,20 @@ from markupsafe import Markup
 from matplotlib.figure import Figure
 
 from stanmodels.analysis.checks import predictive_check
-from stanmodels.analysis.description import describe
+from stanmodels.analysis.overview import describe, warning
 from stanmodels.analysis.summary import summarise
+from stanmodels.core.capabilities import Generative, Illustrated, Simulates
+from stanmodels.core.posterior import Posterior
+from stanmodels.core.protocol import Model
 from stanmodels.errors import StanModelsError
-from stanmodels.fitting.start import stan_code
-from stanmodels.posterior import Posterior
+from stanmodels.io.writing import AnyPath, check_writable, write_atomically
 from stanmodels.report import figures
 from stanmodels.report.printing import prior_lines
 from stanmodels.report.tables import build_table
 from stanmodels.report.tables.content import printable, typeset
 from stanmodels.report.tables.numbers import decimals_for, rounded
-from stanmodels.storage.files import AnyPath, check_writable, write_atomically
 
-MOST_TRACES = 6
+MAX_TRACES = 6
 DOTS_PER_INCH, PIXELS_PER_INCH = 200, 118
 STATISTICS = {
     "ordinal": ("mean", "sd"),
@@ -37,21 +38,24 @@ STATISTICS = {
 }
 
 
-def write_report(posterior: Posterior, path: AnyPath) -> Path:
+def write_report(posterior: Posterior[Model], path: AnyPath) -> Path:
     check_writable(path)
     model, about = posterior.model, describe(posterior)
-    summary = summarise(posterior.table, list(posterior.rows), imputations=len(posterior.each))
-    hardest = summary.drop(index="sigma2", errors="ignore")["ess_bulk"].nsmallest(MOST_TRACES)
+    rows = posterior.main_rows
+    summary = summarise(posterior.table(rows), rows, imputations=len(posterior.each))
+    hardest = summary["ess_bulk"].dropna().nsmallest(MAX_TRACES)
     estimates = [_figure("Means and 95% intervals.", partial(figures.coefficients, posterior))]
-    if model.effects.kind == "dp":
-        draw = partial(figures.clusters, posterior, "number")
-        estimates.append(_figure("The number of occupied clusters.", draw))
+    if isinstance(model, Illustrated):
+        estimates += [
+            _figure(x, partial(draw, posterior)) for x, draw in model.report_figures().items()
+        ]
     table = build_table({"Estimate": posterior}, uncertainty="interval")
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
     environment.filters["text"] = printable
     template = Path(__file__).with_name("page.html").read_text(encoding="utf-8")
     page = environment.from_string(template).render(
         about=about,
+        warning=warning(posterior),
         posterior=posterior,
         priors=prior_lines(about.priors),
         table=Markup(table.to_html()),
@@ -61,15 +65,16 @@ def write_report(posterior: Posterior, path: AnyPath) -> Path:
             "The chains of the parameters with the fewest effective draws.",
             partial(figures.trace, posterior, list(hardest.index)),
         ),
-        checks=_checks(posterior),
-        program=stan_code(model),
+        checks=_checks(posterior) if isinstance(model, Simulates) else None,
+        is_ours=isinstance(model, Generative),
+        program=model.stan_code,
         version=version("stanmodels"),
     )
     return write_atomically(path, page.encode())
 
 
 def _diagnostics(summary: pd.DataFrame) -> list[tuple[str, list[str]]]:
-    def cells(row: Any) -> list[str]:
+    def cells(row: pd.Series) -> list[str]:
         decimals = decimals_for(row.sd, None)
         return [
             *(typeset(rounded(x, decimals)) for x in (row["mean"], row.sd)),
@@ -82,8 +87,8 @@ def _diagnostics(summary: pd.DataFrame) -> list[tuple[str, list[str]]]:
     return [(str(name), cells(row)) for name, row in summary.iterrows()]
 
 
-def _checks(posterior: Posterior) -> dict[str, Any]:
-    if posterior.model.rows is None:
+def _checks(posterior: Posterior[Model]) -> dict[str, Any]:
+    if not posterior.model.has_data:
         return {"lacking": "the fit was saved without its data."}
     try:
         check = predictive_check(posterior)
@@ -95,7 +100,7 @@ def _checks(posterior: Posterior) -> dict[str, Any]:
     }
     shown = [_figure(text, partial(figures.check, check, kind)) for kind, text in captions.items()]
     try:
-        names = STATISTICS[posterior.model.family.kind]
+        names = STATISTICS[check.observed.kind]
         p_values = [(name, [f"{check.p_value(name):.2f}"]) for name in names]
     except StanModelsError as error:
         p_values, shown = [], [*shown, {"lacking": f"The p-values are left out: {error}"}]

@@ -7,11 +7,15 @@ from itertools import groupby
 import numpy as np
 import pandas as pd
 
-from stanmodels.analysis.description import describe
+from stanmodels.analysis.overview import describe, warning
 from stanmodels.analysis.summary import summarise
-from stanmodels.posterior import Posterior, Verdict
+from stanmodels.core.description import Description
+from stanmodels.core.posterior import Posterior
+from stanmodels.core.protocol import Model
+from stanmodels.core.verdict import Verdict
 
 WIDTH = 100
+MAX_MINOR_ROWS = 3
 
 
 def formatted(summary: pd.DataFrame) -> pd.DataFrame:
@@ -27,46 +31,48 @@ def formatted(summary: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(rows, summary.index, [*shown, "P(>0)", "ess_bulk", "r_hat"])
 
 
-def as_text(posterior: Posterior) -> str:
-    about = describe(posterior)
-    lines = [*textwrap.wrap(about.warning, WIDTH), ""] if about.warning else []
+def as_text(posterior: Posterior[Model]) -> str:
+    about, failure = describe(posterior), warning(posterior)
+    lines = [*textwrap.wrap(failure, WIDTH), ""] if failure else []
     lines.append(about.title)
     for name, fact in about.facts.items():
         lines += _wrapped(f"  {name:<9} ", fact)
-    lines += ["", "Priors"]
-    priors = prior_lines(about.priors)
-    width = min(max(len(names) for names, _ in priors), 32)
-    for names, prior in priors:
-        lines += _wrapped(f"  {names:<{width}}  ", prior)
-    lines += ["", _table(posterior).to_string(), ""]
-    for note in about.notes:
+    if priors := prior_lines(about.priors):
+        lines += ["", "Priors"]
+        width = min(max(len(names) for names, _ in priors), 32)
+        for names, prior in priors:
+            lines += _wrapped(f"  {names:<{width}}  ", prior)
+    lines += ["", _table(posterior, about).to_string(), ""]
+    for note in (*about.notes, *_omissions(posterior)):
         lines += _wrapped("Note: ", note)
-    if not about.warning:
+    if not failure:
         lines.append(str(posterior.verdict))
     return "\n".join(lines).rstrip()
 
 
-def as_html(posterior: Posterior) -> str:
-    about = describe(posterior)
+def as_html(posterior: Posterior[Model]) -> str:
+    about, failure = describe(posterior), warning(posterior)
 
     def listing(pairs: list[tuple[str, str]]) -> str:
         cell = '<td style="text-align:left">{}</td>'.format
         rows = "".join(f"<tr>{cell(escape(a))}{cell(escape(b))}</tr>" for a, b in pairs)
         return f"<table>{rows}</table>"
 
-    parts = [f'<p style="color:#c00"><b>{escape(about.warning)}</b></p>'] * bool(about.warning)
+    parts = [f'<p style="color:#c00"><b>{escape(failure)}</b></p>'] if failure else []
     parts += [f"<p><b>{escape(about.title)}</b></p>", listing(list(about.facts.items()))]
-    parts += ["<p><b>Priors</b></p>", listing(prior_lines(about.priors))]
-    parts.append(_table(posterior).to_html(border=0))
-    parts += [f"<p>Note: {escape(note)}</p>" for note in about.notes]
-    parts += [f"<p>{escape(str(posterior.verdict))}</p>"] * (not about.warning)
+    if priors := prior_lines(about.priors):
+        parts += ["<p><b>Priors</b></p>", listing(priors)]
+    parts.append(_table(posterior, about).to_html(border=0))
+    parts += [f"<p>Note: {escape(note)}</p>" for note in (*about.notes, *_omissions(posterior))]
+    if not failure:
+        parts.append(f"<p>{escape(str(posterior.verdict))}</p>")
     return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
 
 
 def prior_lines(priors: pd.DataFrame) -> list[tuple[str, str]]:
     """(names, prior) pairs, with a run of parameters under one prior on one line."""
     described = [
-        (str(name), ", ".join(filter(None, [prior, on])) + " (default)" * default)
+        (str(name), ", ".join(filter(None, [prior, on])) + (" (default)" if default else ""))
         for name, prior, on, default in priors.itertuples()
     ]
     lines = []
@@ -76,13 +82,31 @@ def prior_lines(priors: pd.DataFrame) -> list[tuple[str, str]]:
     return lines
 
 
-def _table(posterior: Posterior) -> pd.DataFrame:
-    names = list(posterior.rows)
-    table = formatted(summarise(posterior.table, names, imputations=len(posterior.each)))
-    design = posterior.model.design
-    if any(column in design.labels for column in design.predictors):
-        table["label"] = [design.label(name) if name in design.columns else "" for name in names]
+def _table(posterior: Posterior[Model], about: Description) -> pd.DataFrame:
+    variables = [variable for variable in posterior.model.variables if variable.is_summarised]
+    names = [row for x in variables for row in x.rows[: MAX_MINOR_ROWS if x.minor else None]]
+    table = formatted(summarise(posterior.table(names), names, imputations=len(posterior.each)))
+    if about.is_labelled:
+        table["label"] = [_label(posterior, name) for name in names]
     return table
+
+
+def _label(posterior: Posterior[Model], name: str) -> str:
+    """A regression's other rows have names that say what they are."""
+    variable, label = posterior.variable_of[name], posterior.labels[name]
+    if variable.role in ("parameter", "derived"):
+        return label if label != name else ""
+    return label if variable.role == "coefficient" and variable.dims else ""
+
+
+def _omissions(posterior: Posterior[Model]) -> list[str]:
+    long = [
+        x
+        for x in posterior.model.variables
+        if x.is_summarised and x.minor and x.size > MAX_MINOR_ROWS
+    ]
+    listed = ", ".join(f"{variable.name} ({variable.size:,})" for variable in long)
+    return [f"The summary has all the rows of {listed}."] if long else []
 
 
 def _wrapped(lead: str, text: str) -> list[str]:

@@ -6,7 +6,6 @@ import pytest
 from scipy import integrate, special, stats
 
 import stanmodels as stm
-from stanmodels.analysis.marginal_prior import MarginalPriors
 
 ANES = stm.datasets.load("anes96")
 OPTIONS = {"engine": "embedded", "seed": 1}
@@ -98,7 +97,7 @@ def test_clusters_are_recovered_and_the_centred_prior_is_right(panel):
     assert table["sd"].tolist() == pytest.approx([drawn.std()] * 2, rel=0.07)
     assert (drawn <= table["25%"].iloc[0]).mean() == pytest.approx(0.25, abs=0.04)
     priors = {"Intercept": stm.Normal(0, 0.5), "dp_precision": 1.5, "dp_sd": 2}
-    own = MarginalPriors(fit._posterior.model.with_priors(priors)).sample("Intercept")
+    own = fit._posterior.model.with_priors(priors).marginal_priors().sample("Intercept")
     assert own.var() == pytest.approx(0.25 + 4 / 2.5, rel=0.02)
 
 
@@ -107,7 +106,7 @@ def test_clusters_are_recovered_and_the_centred_prior_is_right(panel):
 )
 def test_reported_priors_match_sampling_from_the_prior(priors):
     fit = stm.fit("PID ~ selfLR + age", ANES, "ordered_logit", priors=priors, **OPTIONS)
-    sampled, marginal = fit.sample_prior().draws(), MarginalPriors(fit._posterior.model)
+    sampled, marginal = fit.sample_prior().draws(), fit._posterior.model.marginal_priors()
     for name in ("0|1", "2|3", "5|6"):
         assert stats.ks_2samp(sampled[name], marginal.sample(name)).statistic < 0.05
 
@@ -116,7 +115,7 @@ def test_reported_priors_match_sampling_from_the_prior(priors):
 def test_reported_densities_integrate_to_one(panel, priors):
     model = stm.fit("y ~ x", panel, "normal", priors=priors, **OPTIONS)._posterior.model
     for name in ("sigma", "sigma2"):
-        assert integrate.quad(MarginalPriors(model).exact(name), 0, np.inf)[0] == pytest.approx(1)
+        assert integrate.quad(model.marginal_priors().exact(name), 0, np.inf)[0] == pytest.approx(1)
 
 
 def test_diagnose_takes_anyones_draws(panel):

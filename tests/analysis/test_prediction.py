@@ -1,7 +1,6 @@
 """Predictions and simulations against formulas written out from the draws."""
 
 import tracemalloc
-from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -12,8 +11,7 @@ from hypothesis import strategies as st
 from scipy import special
 
 import stanmodels as stm
-from stanmodels.families import FAMILIES
-from stanmodels.parameters import Parameters
+from stanmodels.models.regression.families import FAMILIES
 
 OUTCOMES = {"ordinal": "o", "binary": "b", "continuous": "z", "count": "k", "successes": "k"}
 
@@ -81,9 +79,10 @@ def test_ordinal_probabilities_of_a_known_group(family, cdf):
 @settings(derandomize=True, deadline=None)
 @given(st.lists(st.floats(-2000, 2000), min_size=1, max_size=5), st.floats(-3000, 3000))
 def test_the_fast_logit_survives_extremes(thresholds, eta):
-    cuts, one = np.sort(thresholds), np.ones(1)
-    draws = Parameters(np.zeros((1, 0)), one, one, cuts[None], np.zeros((1, 0)))
-    chances = FAMILIES["ordered_logit"].expected(np.array([[eta]]), draws)
+    cuts = np.sort(thresholds)
+    chances = FAMILIES["ordered_logit"].expected(
+        {"eta": np.array([[eta]]), "thresholds": cuts[None]}
+    )
     exact = np.diff(special.expit(cuts - eta), prepend=0, append=1)
     np.testing.assert_allclose(chances[0, 0], exact, atol=1e-12)
 
@@ -124,8 +123,7 @@ def test_refusals():
 
 def test_new_rows_need_no_stored_data():
     fit, new = fitted("ordered_logit", "+ (1 | g)"), simulated().head(4)
-    posterior = fit._posterior
-    bare = stm.Fit(replace(posterior, model=replace(posterior.model, rows=None)))
+    bare = stm.RegressionFit(fit._posterior.without_data())
     np.testing.assert_array_equal(bare.predict(new), fit.predict(new))
     np.testing.assert_array_equal(bare.simulate(new), fit.simulate(new))
     slopes = (f.marginal_effect("x", over=new).draws() for f in (bare, fit))

@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from scipy import integrate, stats
 
 from stanmodels import proportion
-from stanmodels.analysis.proportion import Proportion
 from stanmodels.errors import DataError, FormulaError, LimitError, PriorError
+from stanmodels.models.proportion import Proportion
 from stanmodels.priors import Beta, Normal
 
 POLL = proportion(279, 509, prior=Beta.from_moments(mean=0.491, sd=0.022))

@@ -7,11 +7,13 @@ import formulaic
 import numpy as np
 import pandas as pd
 import pytest
+from fitting_tools import prepare
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from stanmodels.data import Design, prepare, transforms
+from stanmodels.data import Design
 from stanmodels.errors import DataError, FormulaError, LimitError, StanModelsError, StorageError
+from stanmodels.formula import transforms
 
 LEARNING = (
     "trust ~ scale(age) * region + poly(income, 2) + bs(leftright, df=4) "
@@ -249,7 +251,7 @@ def test_formula_limits(survey, right_side):
 def test_huge_matrices_are_refused_before_they_are_allocated():
     script = """
 import resource, formulaic, numpy as np, pandas as pd
-from stanmodels.data import prepare
+from stanmodels.data import DataOptions, prepare
 from stanmodels.errors import LimitError
 i = np.arange(500_000)
 frame = pd.DataFrame({"y": np.sin(i), "a": i % 1500, "b": i % 1499, "c": i % 301, "i": i})
@@ -257,7 +259,7 @@ size = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
 resource.setrlimit(resource.RLIMIT_AS, (size + 500_000_000,) * 2)
 for right_side in ("C(a)", "C(a) * C(b)", "C(i)", "C(c)"):
     try:
-        prepare("y ~ " + right_side, frame, "continuous")
+        prepare("y ~ " + right_side, frame, "continuous", DataOptions())
     except LimitError as error:
         print("limit" if "the limit is" in str(error) else "memory")
 """

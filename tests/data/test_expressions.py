@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from stanmodels.data.expressions import evaluate, probability
 from stanmodels.errors import FormulaError, StanModelsError
+from stanmodels.formula.expressions import evaluate, probability
 
 A, B = np.array([-1.0, 0.6, 1.0, 3.0]), np.array([2.0, 0.5, -1.0, 4.0])
 ODD = ["region[T.Wien]", "1|2", "-1|0", "sd(judge)", "C(period)[T.2]", "a:b", "Don't know", "class"]

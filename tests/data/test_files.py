@@ -7,14 +7,14 @@ import polars as pl
 import pyreadstat
 import pytest
 import rdata
+from fitting_tools import prepare
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from rdata.conversion import convert_python_to_r_data, convert_python_to_r_object
 from rdata.conversion.to_r import build_r_list, build_r_object
 from rdata.parser import RObjectType
 
-from stanmodels import datasets
-from stanmodels.data import prepare, read
+from stanmodels import datasets, read
 from stanmodels.errors import DataError, StanModelsError
 
 MODEL = "trust ~ age + income + leftright + region"

@@ -1,8 +1,8 @@
 import numpy as np
 import pandas as pd
 import pytest
+from fitting_tools import prepare
 
-from stanmodels.data import prepare
 from stanmodels.errors import DataError, LimitError
 
 

@@ -13,8 +13,8 @@ from fitting_tools import assert_same_posterior, fit, model_of, simulate
 import stanmodels as stm
 from stanmodels import engine as engines
 from stanmodels.engine import compilation, installation
-from stanmodels.fitting.start import target_for
-from stanmodels.model.coordinates import initial_coordinates
+from stanmodels.models.regression.coordinates import initial_coordinates
+from stanmodels.models.regression.stan_target import StanTarget
 
 DATA = simulate("ordered_logit")
 
@@ -46,7 +46,7 @@ def test_only_a_bar_is_shown_and_only_on_request(engine, capfd):
 
 
 def test_a_real_failure_is_explained(engine):
-    target = target_for(initial_coordinates(model_of("y ~ x", DATA, "ordered_logit")))
+    target = StanTarget(initial_coordinates(model_of("y ~ x", DATA, "ordered_logit"))).target
     settings = engines.Settings(1, 10, 10, seed=1, inits=np.full((1, 4), 1e6))
     with pytest.raises(stm.EngineError, match="could not sample this model"):
         engines.sample(engine, target, settings)
@@ -55,9 +55,9 @@ def test_a_real_failure_is_explained(engine):
 @pytest.mark.parametrize("family", ["ordered_probit", "negative_binomial", "binomial"])
 def test_threads_share_the_same_likelihood(family):
     model = model_of("y ~ x + d + offset(o)", simulate(family, rows=12_000), family)
-    coordinates = initial_coordinates(model)
-    point = np.full(coordinates.dimension, 0.2)
-    one, shared = (target_for(coordinates, threads=count) for count in (1, 2))
+    forms = (model.in_form(threads=count) for count in (1, 2))
+    one, shared = (StanTarget(initial_coordinates(form)).target for form in forms)
+    point = np.full(one.dimension, 0.2)
     assert shared._model.reduce_sum_count == 1
     assert shared.gradient(point)[0] == pytest.approx(one.gradient(point)[0], rel=1e-12)
     np.testing.assert_allclose(shared.gradient(point)[1], one.gradient(point)[1], rtol=1e-9)

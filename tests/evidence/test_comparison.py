@@ -5,7 +5,7 @@ from fitting_tools import assert_same_posterior, fit, simulate
 from scipy import integrate, special, stats
 
 import stanmodels as stm
-from stanmodels.analysis.evidence import marginal
+from stanmodels.analysis.evidence import estimators
 from stanmodels.numerics.evidence import Evidence
 
 DATA = simulate("normal", rows=40)
@@ -28,7 +28,7 @@ def large():
     return fit("y ~ x + d", DATA, "normal", priors=PRIORS)
 
 
-@pytest.mark.parametrize("method", marginal.METHODS)
+@pytest.mark.parametrize("method", ["bridge", "bridge_normal", "chib", "chib_jeliazkov"])
 @pytest.mark.parametrize(
     "stated",
     [{"sigma2": stm.InverseGamma(2, 3)}, {"sigma": stm.Cauchy(1, 2)}, {"sigma": 1.1}],
@@ -207,8 +207,7 @@ def test_common_rows(words):
 
 def test_more_draws_are_taken_and_failure_gives_no_number(small, monkeypatch):
     assert small.marginal_likelihood(target_se=1e-5).se < small.marginal_likelihood().se / 3
-    hopeless = (lambda *_: Evidence(-1.0, np.inf, "bridge"), None)
-    monkeypatch.setitem(marginal.METHODS, "bridge", hopeless)
+    monkeypatch.setattr(estimators, "_bridge", lambda *_, **__: Evidence(-1.0, np.inf, "bridge"))
     with pytest.raises(stm.EvidenceError, match="did not converge"):
         small.marginal_likelihood(seed=2)
 

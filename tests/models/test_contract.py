@@ -11,14 +11,13 @@ from hypothesis import strategies as st
 from scipy import special, stats
 
 import stanmodels as stm
-from stanmodels.effects.dirichlet import Truncation
 from stanmodels.engine import cmdstan as cmdstan_engine
-from stanmodels.families import FAMILIES
-from stanmodels.fitting.group_start import group_start
-from stanmodels.fitting.start import target_for
-from stanmodels.model.coordinates import initial_coordinates
-from stanmodels.model.density import row_log_likelihood
-from stanmodels.parameters import Parameters
+from stanmodels.models.regression.coordinates import initial_coordinates
+from stanmodels.models.regression.dirichlet.truncation import Truncation
+from stanmodels.models.regression.families import FAMILIES
+from stanmodels.models.regression.group_start import group_start
+from stanmodels.models.regression.likelihood import log_likelihood_at, row_log_likelihood
+from stanmodels.models.regression.stan_target import StanTarget
 from stanmodels.resources import shipped
 
 every_family = pytest.mark.parametrize("family", FAMILIES)
@@ -30,45 +29,43 @@ def coordinates_for(family, effect):
     priors = {"x": stm.StudentT(4, 0, 1)}
     model = model_of(formula, simulate(family), family, priors, frequency_weights="w")
     if effect == "normal":
-        return group_start(model).coordinates
-    coordinates = initial_coordinates(model)
-    return (
-        coordinates
-        if effect == "none"
-        else replace(coordinates, latent=Truncation(model.effects, 4))
-    )
+        return group_start(model, model.effects[0]).parameterisation.coordinates
+    latent = tuple(Truncation(process, 4) for process in model.effects)
+    return replace(initial_coordinates(model), latent=latent)
+
+
+def target_for(coordinates, far_tails):
+    model = replace(coordinates.model, far_tails=far_tails)
+    return StanTarget(replace(coordinates, model=model)).target
 
 
 def numpy_log_density(coordinates, point):
     """Row by row, with nothing merged."""
     model, sample = coordinates.model, coordinates.model.sample
-    draws, (z, rest) = coordinates.decode(point[None]), np.split(point, [len(coordinates.free)])
+    draws, (z, rest) = coordinates.decode(point[None]), np.split(point, [len(coordinates.origin)])
     total = model.log_prior(draws)[0] + coordinates.log_jacobian(z[None])[0]
-    if model.effects.kind == "normal":
-        sd = draws.hyper[0, model.effects.grouping]
-        total += stats.norm.logpdf(draws.latent["group_effects"][0], 0, sd).sum()
-        total += np.log(coordinates.latent.variance(draws.hyper[0])).sum() / 2
-    if model.effects.kind != "dp":
+    if "sd" in draws:
+        sd = draws["sd"][0, model.effects[0].grouping_of]
+        total += stats.norm.logpdf(draws["effects"][0], 0, sd).sum()
+        total += np.log(coordinates.latent[0].variance(draws["sd"][0])).sum() / 2
+    if "dp_atoms" not in draws:
         return total + row_log_likelihood(model, draws, sample)[0] @ sample.weights
-    eta, scaled = model.effects.predictor(draws, sample)
-    at_atoms = eta + scaled.latent["dp_atoms"].T
-    log_p = model.family.log_likelihood(sample.y, sample.trials, at_atoms, scaled)
-    shares = draws.latent["dp_weights"].T
+    (process,) = model.effects
+    values = model.evaluate(draws, sample, leaving_out=model.effects)
+    log_p = log_likelihood_at(model, values, sample, process.integration_nodes(draws))[:, 0]
+    shares = draws["dp_weights"].T
     total += stats.norm.logpdf(rest).sum()
-    if model.effects.per_row:
+    if process.per_row:
         return total + special.logsumexp(log_p, b=shares, axis=0) @ sample.weights
     by_group = np.array([np.bincount(sample.groups[0], sample.weights * row) for row in log_p])
     return total + special.logsumexp(by_group, b=shares, axis=0).sum()
 
 
-@every_family
-@every_effect
-def test_stan_equals_numpy(family, effect):
-    coordinates = coordinates_for(family, effect)
+def assert_stan_equals_numpy(coordinates, forms=(True, False)):
     points = np.random.default_rng(1).normal(0, 0.5, (3, coordinates.dimension))
     np.testing.assert_allclose(coordinates.encode(coordinates.decode(points)), points, atol=1e-9)
-    for safe in (True, False):
-        target = target_for(coordinates, safe)
+    for far_tails in forms:
+        target = target_for(coordinates, far_tails)
         for point in points:
             expected = numpy_log_density(coordinates, point)
             assert target.log_density(point) == pytest.approx(expected, abs=1e-8)
@@ -77,24 +74,81 @@ def test_stan_equals_numpy(family, effect):
 
 @every_family
 @every_effect
-def test_the_engines_agree(family, effect, cmdstan, tmp_path):
+def test_stan_equals_numpy(family, effect):
+    assert_stan_equals_numpy(coordinates_for(family, effect))
+
+
+ON_THE_LINE = [stm.Normal(0.5, 2), stm.StudentT(5, -1, 2), stm.Cauchy(1, 0.5)]
+BOUNDED = [stm.HalfNormal(2), stm.Exponential(3), stm.Gamma(3, 2), stm.InverseGamma(3, 2)]
+ANY_PRIOR = st.sampled_from([*ON_THE_LINE, *BOUNDED, stm.Beta(2, 5), stm.Flat()])
+SHARED = [stm.Normal(0, 3), stm.HalfNormal(1)]
+
+
+@settings(derandomize=True, max_examples=40, deadline=None)
+@given(
+    priors=st.fixed_dictionaries(
+        {},
+        optional=dict.fromkeys(["Intercept", "o", "d", "n"], ANY_PRIOR)
+        | {"coefficients": st.sampled_from(SHARED)},
+    ),
+    scale=st.dictionaries(
+        st.sampled_from(["sigma", "sigma2"]), ANY_PRIOR | st.just(1.5), max_size=1
+    ),
+)
+def test_stan_equals_numpy_under_any_mix_of_priors(priors, scale):
+    model = model_of("y ~ o + d + n", simulate("normal"), "normal", priors | scale)
+    assert_stan_equals_numpy(initial_coordinates(model), [False])
+
+
+@pytest.mark.parametrize("family", ["ordered_logit", "ordered_probit"])
+def test_two_ordered_categories(family):
+    model = model_of("y ~ x", simulate("logit"), family)
+    assert_stan_equals_numpy(initial_coordinates(model))
+
+
+def test_stans_named_parameters_are_the_reported_ones():
+    for family, own in (("ordered_probit", "thresholds"), ("beta_binomial", "phi")):
+        coordinates = coordinates_for(family, "normal")
+        points = np.random.default_rng(1).normal(0, 0.5, (3, coordinates.dimension))
+        ours, stans = (
+            coordinates.decode(points),
+            target_for(coordinates, False).constrain(points, 1),
+        )
+        for name, in_stan in {"coefficients": "beta", own: own, "sd": "group_sd"}.items():
+            np.testing.assert_allclose(ours[name], stans[in_stan], rtol=1e-10)
+    np.testing.assert_allclose(ours["Intercept"], stans["intercept"], rtol=1e-10)
+
+
+# Each program is a compilation. So every family has each kind of effect in one form of its
+# likelihood, and both forms among them; dp() has both, on and off the identified scale.
+COMPILED = [
+    *(
+        (family, effect, effect == "normal")
+        for family in FAMILIES
+        for effect in ("none", "normal", "dp")
+    ),
+    ("poisson", "dp_rows", False),
+    ("logit", "dp_rows", True),
+    ("ordered_probit", "dp_rows", False),
+]
+
+
+@pytest.mark.parametrize(("family", "effect", "far_tails"), COMPILED)
+def test_the_engines_agree(family, effect, far_tails, cmdstan, tmp_path):
     coordinates = coordinates_for(family, effect)
     point = np.random.default_rng(2).normal(0, 0.5, coordinates.dimension)
-    ends = np.cumsum(list(coordinates.blocks.values()))[:-1]
-    values = dict(zip(coordinates.blocks, np.split(point, ends), strict=True))
-    for safe in (True, False):
-        target = target_for(coordinates, safe)
-        (tmp_path / "data.json").write_text(target.json)
-        program = cmdstan_engine.compiled(target.code)
-        theirs = program.log_prob(values, str(tmp_path / "data.json"), sig_figs=17).to_numpy()[0]
-        ours, gradient = target.log_density_gradient(point)
-        assert ours == pytest.approx(theirs[0], abs=1e-8)
-        np.testing.assert_allclose(gradient, theirs[1:], rtol=1e-8, atol=1e-8)
+    target = target_for(coordinates, far_tails)
+    (tmp_path / "data.json").write_text(target.json)
+    program = cmdstan_engine.compiled(target.code)
+    theirs = program.log_prob(target.parameters_at(point), str(tmp_path / "data.json"), sig_figs=17)
+    ours, gradient = target.log_density_gradient(point)
+    assert ours == pytest.approx(theirs.to_numpy()[0, 0], abs=1e-8)
+    np.testing.assert_allclose(gradient, theirs.to_numpy()[0, 1:], rtol=1e-8, atol=1e-8)
 
 
-def one_draw(dispersion=1.7):
-    none = np.zeros((1, 0))
-    return Parameters(none, np.zeros(1), np.array([dispersion]), np.array([[-1, 0.2, 1.3]]), none)
+def one_draw(eta, dispersion=1.7):
+    others = dict.fromkeys(["sigma", "phi"], np.array([[dispersion]]))
+    return {"eta": eta, "thresholds": np.array([[-1, 0.2, 1.3]])} | others
 
 
 def scipy_log_likelihood(family, y, n, eta, phi):
@@ -123,7 +177,7 @@ def outcomes(family):
 def test_numpy_equals_scipy_and_sums_to_one(family, eta, phi):
     y = outcomes(family)
     etas, trials = np.full((1, len(y)), eta), np.full(len(y), 7.0)
-    ours = FAMILIES[family].log_likelihood(y.astype(float), trials, etas, one_draw(phi))[0]
+    ours = FAMILIES[family].log_likelihood(y.astype(float), trials, one_draw(etas, phi))[0]
     np.testing.assert_allclose(
         ours, scipy_log_likelihood(family, y, 7, eta, phi), rtol=1e-8, atol=1e-9
     )
@@ -135,7 +189,7 @@ def test_numpy_equals_scipy_and_sums_to_one(family, eta, phi):
 def test_simulation_follows_the_likelihood(family):
     size, y = 50_000, outcomes(family)
     rng = np.random.default_rng(3)
-    drawn = FAMILIES[family].simulate(rng, np.full(size, 7.0), np.full((1, size), 0.4), one_draw())
+    drawn = FAMILIES[family].simulate(rng, np.full(size, 7.0), one_draw(np.full((1, size), 0.4)))
     expected = np.exp(scipy_log_likelihood(family, y, 7, 0.4, 1.7))
     np.testing.assert_allclose(np.bincount(drawn[0], minlength=len(y)) / size, expected, atol=0.01)
 
@@ -148,10 +202,11 @@ def test_far_tails(family, offset):
     data = simulate(family).assign(o=0.0)
     near = initial_coordinates(model_of("y ~ d + offset(o)", data, family))
     far = replace(
-        near.model, rows=replace(near.model.sample, offset=np.full(len(data), float(offset)))
+        near.model,
+        stored_sample=replace(near.model.sample, offset=np.full(len(data), float(offset))),
     )
     coordinates = replace(near, model=far)
-    target, point = target_for(coordinates), np.full(coordinates.dimension, 0.1)
+    target, point = target_for(coordinates, True), np.full(coordinates.dimension, 0.1)
     value, gradient = target.gradient(point)
     assert value == pytest.approx(numpy_log_density(coordinates, point), rel=1e-7)
     steps = 1e-4 * np.eye(len(point))
@@ -167,7 +222,7 @@ def test_far_tails(family, offset):
 def test_probit_tails_against_the_asymptotic_series():
     eta = np.array([[60.0, -60.0]])
     ours = FAMILIES["ordered_probit"].log_likelihood(
-        np.array([1.0, 2.0]), np.ones(2), eta, one_draw()
+        np.array([1.0, 2.0]), np.ones(2), one_draw(eta)
     )
     x = np.array([59.8, 60.2])
     np.testing.assert_allclose(ours[0], stats.norm.logpdf(x) + np.log(1 / x - 1 / x**3), rtol=1e-9)
@@ -178,3 +233,33 @@ def test_no_program_drops_a_constant():
     assert len(programs) > 15
     for path in programs:
         assert not re.search(r"~|_lup[dm]f", re.sub("//.*", "", path.read_text())), path
+
+
+@every_family
+@every_effect
+def test_a_program_reads_as_its_model(family, effect):
+    model = model_of("y ~ x + d" + EFFECTS[effect], simulate(family), family)
+    code = re.sub("//.*", "", model.stan_code)
+    words = set(re.findall(r"\w+", code))
+    own = {parameter.name for parameter in FAMILIES[family].parameters}
+    assert own | {"beta", "log_likelihood"} <= words
+    unused = {"sigma", "phi", "thresholds"} - own | {"theta", "safe", "eta_offset", "cauchy_lpdf"}
+    assert not unused & words
+    assert ("effect" in words, "atom" in words) == (effect == "normal", effect.startswith("dp"))
+    assert not re.search(r"[#$~]|\bif\b", code)
+    assert max(map(len, model.stan_code.splitlines())) <= 100
+
+
+def test_only_a_priors_kind_changes_the_program():
+    codes = [
+        model_of("y ~ x + d", simulate("logit"), "logit", {"coefficients": prior}).stan_code
+        for prior in (stm.Normal(0, 1), stm.Normal(2, 5), stm.Cauchy(0, 1))
+    ]
+    assert codes[0] == codes[1] != codes[2]
+    assert "normal_lpdf(beta | " in codes[0] and "cauchy_lpdf(beta | " in codes[2]
+
+
+def test_a_program_does_not_grow_with_its_predictors():
+    data = simulate("normal", rows=300)
+    codes = {model_of(f"y ~ bs(x, df={df})", data, "normal").stan_code for df in (4, 60)}
+    assert len(codes) == 1 and "for (" not in codes.pop()

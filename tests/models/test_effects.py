@@ -1,20 +1,22 @@
 import numpy as np
 import pandas as pd
 import pytest
-from fitting_tools import assert_same_posterior, fit, simulate
+from fitting_tools import assert_same_posterior, fit, simulate, was_escalated
 from scipy import special, stats
 
 import stanmodels as stm
-from stanmodels.effects.dirichlet import atoms_needed
-from stanmodels.families import FAMILIES
-from stanmodels.fitting import dirichlet
+from stanmodels.models.regression import conditionals
+from stanmodels.models.regression.dirichlet import stick_breaking
+from stanmodels.models.regression.dirichlet.collapsed import CollapsedGibbs
+from stanmodels.models.regression.dirichlet.truncation import atoms_needed
+from stanmodels.models.regression.families import FAMILIES
 
 
 @pytest.mark.parametrize("family", FAMILIES)
 @pytest.mark.parametrize(("rows", "groups"), [(160, 80), (400, 4)], ids=["many", "large"])
 def test_normal_effects_need_no_tuning(family, rows, groups):
     result = fit("y ~ x + (1 | g)", simulate(family, rows, groups=groups), family)
-    assert result.converged
+    assert result.converged and not was_escalated(result)
     assert list(result.effects().index) == [str(g) for g in range(groups)]
 
 
@@ -59,8 +61,11 @@ def partitions(units):
             yield [*rest[:i], units[:1] + rest[i], *rest[i + 1 :]]
 
 
-@pytest.mark.parametrize("family", FAMILIES)
-def test_dirichlet_process_evidence_by_enumeration(family):
+@pytest.mark.parametrize(
+    ("family", "method"),
+    [*((x, "nuts") for x in FAMILIES), *((x, "gibbs") for x in conditionals.FAMILIES)],
+)
+def test_dirichlet_process_evidence_by_enumeration(family, method, monkeypatch):
     """Four groups, with everything but one or two parameters fixed by a very narrow prior."""
     data, chosen = simulate(family, rows=16, groups=4, seed=1), FAMILIES[family]
     priors = {"dp_precision": 0.8, "dp_sd": 0.7}
@@ -69,14 +74,16 @@ def test_dirichlet_process_evidence_by_enumeration(family):
         priors |= {f"{k}|{k + 1}": stm.Normal(cut, 0.02) for k, cut in enumerate(cuts)}
     else:
         priors["Intercept"] = stm.Normal(0.3, 0.02)
-    if chosen.dispersion:
-        priors[chosen.dispersion] = stm.Normal(2, 0.02)
-    result = fit("y ~ dp(g)", data, family, priors=priors, draws=500)
-    given = result._posterior.parameters[:1]
-    given.thresholds[0], given.dispersion[0] = cuts[: given.thresholds.shape[1]], 2
+    scales = [x.name for x in chosen.parameters[1:] if x.width == "one"]
+    priors |= dict.fromkeys(scales, stm.Normal(2, 0.02))
+    if method == "nuts":  # on priors this narrow it is slow, and would hand over
+        monkeypatch.setattr(CollapsedGibbs, "refusal", lambda *_: stm.ModelError())
+    result = fit("y ~ dp(g)", data, family, priors=priors, draws=500, method=method)
+    assert result.method == method
     nodes, weights = np.polynomial.hermite_e.hermegauss(60)
     eta = np.tile(0.7 * nodes[:, None] + 0.3 * (chosen.kind != "ordinal"), 16)
-    log_p = chosen.log_likelihood(data.y.to_numpy(float), data.n.to_numpy(float), eta, given)
+    values = {"eta": eta, "thresholds": cuts[None]} | dict.fromkeys(scales, np.array([[2.0]]))
+    log_p = chosen.log_likelihood(data.y.to_numpy(float), data.n.to_numpy(float), values)
     by_group = np.exp(log_p.reshape(60, 4, 4).sum(axis=2))
     terms = {
         tuple(map(tuple, clusters)): np.prod(
@@ -105,7 +112,7 @@ def three_clusters():
 def test_three_separated_clusters(three_clusters):
     hmc = fit("y ~ x + dp(g)", three_clusters, "normal")
     gibbs = fit("y ~ x + dp(g)", three_clusters, "normal", method="gibbs")
-    assert hmc.converged and gibbs.converged and hmc.method == "nuts"
+    assert hmc.converged and gibbs.converged and (hmc.method, gibbs.method) == ("nuts", "gibbs")
     assert_same_posterior(
         hmc.summary(), gibbs.summary(), ["Intercept", "x", "sigma", "dp_precision"]
     )
@@ -125,6 +132,7 @@ def test_one_answer_per_row_against_importance_sampling():
     data["y"] = 0.4 * data.x + rng.normal(size=600) > 0
     priors = {"Intercept": stm.Normal(0, 1), "x": stm.Normal(0, 1), "dp_precision": 1, "dp_sd": 2}
     result = fit("y ~ x + dp()", data, "probit", priors=priors)
+    assert result.method == "nuts"
 
     left = np.cumprod(1 - rng.beta(1, 1, (size, 20)), axis=1)
     shares, atoms = -np.diff(left, prepend=1), rng.normal(0, 2, (size, 20))
@@ -165,8 +173,7 @@ def test_truncation_follows_the_prior():
 
 
 def test_truncation_grows_until_the_clusters_are_right(monkeypatch):
-    guess = dirichlet._guess
-    monkeypatch.setattr(dirichlet, "_guess", lambda model: dirichlet._truncated(guess(model), 4))
+    monkeypatch.setattr(stick_breaking, "first_atoms", lambda model: 4)
     data = simulate("logit", groups=30)
     result = fit("y ~ dp(g)", data, "logit", priors={"dp_precision": 5}, prior_only=True, draws=500)
     expected = stm.expected_clusters(30, 5)

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from scipy import optimize, special
 
 import stanmodels as stm
-from stanmodels.families import FAMILIES
+from stanmodels.models.regression.families import FAMILIES
 from stanmodels.numerics.separation import separating_columns
 
 

@@ -5,7 +5,7 @@ from fitting_tools import EFFECTS, assert_same_posterior, fit, simulate
 from scipy import stats
 
 import stanmodels as stm
-from stanmodels.families import FAMILIES
+from stanmodels.models.regression.families import FAMILIES
 
 SCALARS = [
     stm.Normal(0.5, 2),

@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 from scipy.signal import lfilter
 from scipy.special import ndtr
 
+from stanmodels.classical.chib_jeliazkov import chib_jeliazkov
 from stanmodels.errors import EvidenceError
 from stanmodels.numerics import bridge
 from stanmodels.numerics.bridge import bridge_sample
-from stanmodels.numerics.chib_jeliazkov import chib_jeliazkov
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 ESTIMATORS = [bridge_sample, chib_jeliazkov]
@@ -130,7 +130,7 @@ def test_unusable_draws_are_refused(estimator):
 
 
 def test_an_unconverged_bridge_is_not_a_number(monkeypatch):
-    monkeypatch.setattr(bridge, "MOST_ITERATIONS", 2)
+    monkeypatch.setattr(bridge, "MAX_ITERATIONS", 2)
     rng = np.random.default_rng(10)
     with pytest.raises(EvidenceError, match="did not converge"):
         bridge_sample(log_exponential, skewed_chains(rng), rng)

@@ -47,7 +47,7 @@ FIGURES = {
     "curves": lambda f: f.expected({"age": [20, 50, 80], "selfLR": [1, 7]}, "typical").plot(),
     "difference": lambda f: f.first_difference("age", 20, 80, over="typical").plot(),
     "one": lambda f: f.expected(over="typical")["3"].plot(),
-    "poll": lambda f: figures.proportion(stm.proportion(279, 509)),
+    "poll": lambda f: stm.proportion(279, 509).plot(),
     "sensitivity": sensitivity,
     "clusters": clusters,
 }

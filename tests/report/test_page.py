@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import stanmodels as stm
-from stanmodels.families import FAMILIES
+from stanmodels.models.regression.families import FAMILIES
 
 QUICK = {"engine": "embedded", "seed": 8642, "chains": 2, "draws": 40}
 HOSTILE = "<script>alert(1)</script> $\\frac$ {{ 7 * 7 }} & €"

@@ -12,11 +12,11 @@ import pytest
 import xarray as xr
 
 import stanmodels as stm
-from stanmodels.families import FAMILIES
-from stanmodels.storage import container, frames
+from stanmodels.io import container, frames
+from stanmodels.models.regression.families import FAMILIES
 
 QUICK = {"engine": "embedded", "seed": 1, "chains": 2, "draws": 40}
-FORMAT_1 = Path(__file__).with_name("format-1.nc")
+FORMAT_1 = Path(__file__).with_name("format-1") / "one-grouping.nc"
 
 
 def simulated(n=60):
@@ -49,16 +49,16 @@ def assert_same(fit, loaded, **prediction):
     new = simulated().head(4)
     pd.testing.assert_frame_equal(loaded.predict(new, **prediction), fit.predict(new, **prediction))
     assert loaded.idata.equals(fit.idata)
-    assert loaded.versions == fit.versions
+    assert (loaded.versions, loaded.stan_code) == (fit.versions, fit.stan_code)
     one, other = fit._posterior, loaded._posterior
-    assert other.model.priors.to_dict() == one.model.priors.to_dict()
+    assert other.model.priors.to_record() == one.model.priors.to_record()
     np.testing.assert_allclose(
-        other.model.log_prior(other.parameters), one.model.log_prior(one.parameters), rtol=1e-12
+        other.model.log_prior(other.draws), one.model.log_prior(one.draws), rtol=1e-12
     )
 
 
 def stored_bytes(path):
-    record, arrays = container.unpack(path)
+    _, record, arrays = container.unpack(path)
     return json.dumps(record).encode() + path.read_bytes(), arrays
 
 
@@ -102,7 +102,7 @@ def test_effects_priors_and_weights_come_back(formula, options, tmp_path):
     loaded = again(fit, tmp_path)
     assert_same(fit, loaded)
     model = loaded._posterior.model
-    assert model.with_priors(model.given_priors).priors.to_dict() == model.priors.to_dict()
+    assert model.with_priors(model.stated_priors).priors.to_record() == model.priors.to_record()
 
 
 def test_imputations_keep_their_own_rows(tmp_path):
@@ -153,7 +153,7 @@ def test_without_data_nothing_per_row_is_left(tmp_path):
     content, arrays = stored_bytes(tmp_path / "fit.nc")
     assert b"person" not in content
     assert not [name for name in arrays if "dp_labels" in name or "/data/" in name]
-    assert loaded._posterior.model.effects == fit._posterior.model.effects
+    assert loaded._posterior.model.predictors == fit._posterior.model.predictors
     assert_same(fit, loaded, groups="average")
     assert_same(fit, again(loaded, tmp_path), groups="average")
     assert "saved without its data" in " ".join(str(stm.table(loaded)).split())
@@ -200,8 +200,8 @@ def test_bad_files_are_named(fit, tmp_path):
     with pytest.raises(stm.StorageError, match="damaged"):
         stm.load(path)
     with h5py.File(path, "r+") as file:
-        file["stanmodels"].attrs["format"] = 2
-    with pytest.raises(stm.StorageError, match=r"format 2.*Upgrade"):
+        file["stanmodels"].attrs["format"] = 3
+    with pytest.raises(stm.StorageError, match=r"format 3.*Upgrade"):
         stm.load(path)
 
 
@@ -220,8 +220,9 @@ def test_a_changed_byte_never_changes_a_number(tmp_path):
 
 
 def test_a_formula_in_a_file_is_not_run(fit, tmp_path):
-    record, arrays = container.unpack(FORMAT_1)
-    record["fits"][0]["design"]["formula"] = f"PID ~ open({str(tmp_path / 'ran')!r}, 'w')"
+    fit.save(tmp_path / "fit.nc")
+    _, record, arrays = container.unpack(tmp_path / "fit.nc")
+    record["fits"][0]["model"]["design"]["formula"] = f"PID ~ open({str(tmp_path / 'ran')!r}, 'w')"
     (tmp_path / "fit.nc").write_bytes(container.pack(fit._posterior, record, arrays))
     with pytest.raises(stm.StorageError):
         stm.load(tmp_path / "fit.nc")

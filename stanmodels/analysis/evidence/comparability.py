@@ -1,6 +1,7 @@
 """Whether fits describe the same data, so that their likelihoods can be set side by side."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
@@ -8,25 +9,26 @@ import pandas as pd
 
 from stanmodels.analysis.evidence.marginal import require_evidence
 from stanmodels.arrays import Ints
+from stanmodels.core.observations import Observations, Source
+from stanmodels.core.posterior import Posterior
+from stanmodels.core.protocol import Model
 from stanmodels.errors import EvidenceError
-from stanmodels.model import Model
-from stanmodels.posterior import Posterior
 
 
-def check_comparable(posteriors: Mapping[str, Posterior]) -> None:
+def check_comparable(posteriors: Mapping[str, Posterior[Model]]) -> None:
     """Raise EvidenceError with the cause, unless Bayes factors between these mean something."""
     for name, posterior in posteriors.items():
         if posterior.model.prior_only:
             raise EvidenceError(f"{name!r} was sampled from its prior alone. Fit it to the data.")
         require_evidence(posterior, repr(name))
-    for (name, one), (other_name, other) in combinations(posteriors.items(), 2):
-        if cause := _difference(one.model, other.model):
+    observed = {name: posterior.model.observations() for name, posterior in posteriors.items()}
+    for (name, one), (other_name, other) in combinations(observed.items(), 2):
+        if one and other and (cause := _difference(one, other)):
             raise EvidenceError(f"{name!r} and {other_name!r} cannot be compared: {cause}")
 
 
-def alignment(model: Model, other: Model) -> Ints:
-    """For each row of `model`, its place in `other`: by label where they have the same labels."""
-    own, theirs = model.sample.frame.index, other.sample.frame.index
+def alignment(own: pd.Index, theirs: pd.Index) -> Ints:
+    """For each of its own rows, the place among theirs: by label where the labels are the same."""
     in_place = np.arange(len(own))
     if not theirs.is_unique or not own.is_unique:
         return in_place
@@ -34,58 +36,60 @@ def alignment(model: Model, other: Model) -> Ints:
     return places if (places >= 0).all() else in_place
 
 
-def _difference(a: Model, b: Model) -> str:
-    if (a.family.kind == "continuous") != (b.family.kind == "continuous"):
+def _difference(a: Observations, b: Observations) -> str:
+    if (a.kind == "continuous") != (b.kind == "continuous"):
         return (
-            f"one likelihood is a density and the other a probability mass ({a.family.name} and "
-            f"{b.family.name}), and their ratio depends on the outcome's units."
+            "one likelihood is a density and the other a probability mass, and their ratio depends "
+            "on the outcome's units."
         )
-    names = a.design.outcome.name, b.design.outcome.name
     outcomes = (
-        f"their outcomes differ ({names[0]!r} and {names[1]!r}). A different or transformed "
-        "outcome is different data."
+        f"their outcomes differ ({a.name!r} and {b.name!r}). A different or transformed outcome is "
+        "different data."
     )
-    if names[0] != names[1] and not np.array_equal(a.sample.y, b.sample.y):
+    if a.source is None or b.source is None:
+        a, b = (replace(x, y=np.repeat(x.y, x.weights.astype(int))) for x in (a, b))
+        same = len(a.y) == len(b.y) and _same_outcome(a, b, np.arange(len(a.y)))
+        return "" if same else f"{outcomes} Give both the same values, in the same order."
+    if a.name != b.name and not np.array_equal(a.y, b.y):
         return outcomes
-    rows = (
-        f"they were fitted to different rows ({len(a.sample.y):,} and {len(b.sample.y):,}). If "
-        "missing values are the cause, stm.common_rows(fits) refits them on the rows they share."
-    )
-    if len(a.sample.y) != len(b.sample.y) or not _same_labels(a, b):
-        return rows
-    places = alignment(a, b)
+    if len(a.y) != len(b.y) or not _same_labels(a.source, b.source):
+        return (
+            f"they were fitted to different rows ({len(a.y):,} and {len(b.y):,}). If missing "
+            "values are the cause, stm.common_rows(fits) refits them on the rows they share."
+        )
+    own, theirs = a.source.frame, b.source.frame
+    places = alignment(own.index, theirs.index)
     if not _same_outcome(a, b, places):
         return (
-            f"the values of the outcome {names[0]!r} differ: it was recoded or transformed, or "
+            f"the values of the outcome {a.name!r} differ: it was recoded or transformed, or "
             "these are different rows."
         )
-    shared = a.sample.frame.columns.intersection(b.sample.frame.columns)
-    for column in shared.difference([a.design.weights or "", a.design.trials or ""]):
-        if not _recoded(a.sample.frame[column], b.sample.frame[column].iloc[places]):
+    for column in own.columns.intersection(theirs.columns).difference(a.source.counters):
+        if not _recoded(own[column], theirs[column].iloc[places]):
             return f"they were fitted to different rows, since the values of {column!r} differ."
-    if not np.array_equal(a.sample.weights, b.sample.weights[places]):
+    if not np.array_equal(a.weights, b.weights[places]):
         return "their weights differ."
-    if not np.array_equal(a.sample.trials, b.sample.trials[places]):
+    if not np.array_equal(a.trials, b.trials[places]):
         return "their trials differ."
     return ""
 
 
-def _same_labels(a: Model, b: Model) -> bool:
+def _same_labels(a: Source, b: Source) -> bool:
     """Labels may differ where one frame had its incomplete rows dropped and was renumbered."""
-    own, theirs = a.sample.frame.index, b.sample.frame.index
+    own, theirs = a.frame.index, b.frame.index
     if own.equals(theirs):
-        whole = a.accounting.n_given == b.accounting.n_given
-        return own.is_unique or not whole or np.array_equal(a.sample.positions, b.sample.positions)
+        whole = a.input_rows == b.input_rows
+        return own.is_unique or not whole or np.array_equal(a.positions, b.positions)
     if own.is_unique and theirs.is_unique and own.isin(theirs).all():
         return True
     renumbered = any(labels.equals(pd.RangeIndex(len(own))) for labels in (own, theirs))
-    return renumbered and a.accounting.n_given != b.accounting.n_given
+    return renumbered and a.input_rows != b.input_rows
 
 
-def _same_outcome(a: Model, b: Model, places: Ints) -> bool:
-    own, theirs = a.sample.y, b.sample.y[places]
-    if not (a.design.outcome.categories or b.design.outcome.categories):
-        return np.array_equal(own, theirs)
+def _same_outcome(a: Observations, b: Observations, places: Ints) -> bool:
+    own, theirs = a.y, b.y[places]
+    if not {a.kind, b.kind} & {"ordinal", "binary"}:
+        return np.allclose(own, theirs, rtol=1e-14, atol=0)
     # Categories may be labelled or ordered differently, but must split the rows alike.
     return np.array_equal(pd.factorize(own)[0], pd.factorize(theirs)[0])
 

@@ -2,27 +2,32 @@
 
 import math
 import textwrap
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from html import escape
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from scipy.special import logsumexp, softmax
 
 from stanmodels.analysis.evidence.comparability import alignment, check_comparable
-from stanmodels.analysis.loo import LEFT_OUT, loo, total_se
-from stanmodels.errors import ModelError
-from stanmodels.fitting import sample_posterior
+from stanmodels.analysis.loo import cases_of, loo, total_se
+from stanmodels.analysis.sensitivity import log_prior_ratios
+from stanmodels.core.capabilities import VariablePrior
+from stanmodels.core.options import Stream
+from stanmodels.core.posterior import Posterior
+from stanmodels.core.protocol import Model
+from stanmodels.errors import EvidenceError, ModelError
+from stanmodels.inference.sampling import sample_posterior
 from stanmodels.numerics.evidence import Evidence
 from stanmodels.numerics.importance import Weights
-from stanmodels.posterior import Posterior
 
 SCALES = {"halved": 0.5, "doubled": 2.0}
-LEAST_EFFICIENCY = 0.25
+MIN_EFFICIENCY = 0.25
 
-Estimate = Callable[[Posterior], Evidence]
+Estimate = Callable[[Posterior[Model]], Evidence]
 
 
 @dataclass(frozen=True, repr=False)
@@ -49,7 +54,7 @@ class BayesFactor:
             f"(log {self.log:.2f}, SE {self.se:.2g})"
         )
         moved = ", ".join(f"{name} {value:.2f}" for name, value in self.sensitivity.items())
-        return text + f"\nIts log with the slopes' prior scales {moved}" * bool(moved)
+        return f"{text}\nIts log with the slopes' prior scales {moved}" if moved else text
 
 
 class Comparison(pd.DataFrame):
@@ -69,19 +74,19 @@ def _short(value: float) -> str:
 
 
 def bayes_factor(
-    first: Posterior, second: Posterior, estimate: Estimate, sensitivity: bool
+    first: Posterior[Model], second: Posterior[Model], estimate: Estimate, sensitivity: bool
 ) -> BayesFactor:
     check_comparable({"the first model": first, "the second model": second})
     a, b = estimate(first), estimate(second)
     moved = {
         name: _rescaled_evidence(first, estimate, by) - _rescaled_evidence(second, estimate, by)
-        for name, by in (SCALES.items() if sensitivity else ())
+        for name, by in _scales([first, second], sensitivity).items()
     }
     return BayesFactor(a.log - b.log, math.hypot(a.se, b.se), sensitivity=moved)
 
 
 def compare(
-    posteriors: Mapping[str, Posterior],
+    posteriors: Mapping[str, Posterior[Model]],
     prior_odds: Mapping[str, float] | Sequence[float] | None,
     estimate: Estimate,
     with_loo: bool,
@@ -93,7 +98,7 @@ def compare(
     evidence = [estimate(posterior) for posterior in fits]
     log, se = np.array([(one.log, one.se) for one in evidence]).T
     with np.errstate(over="ignore"):
-        columns = {
+        columns: dict[str, ArrayLike] = {
             "log_marginal_likelihood": log,
             "se": se,
             "log_bayes_factor": log - log[0],
@@ -102,7 +107,7 @@ def compare(
             "probability": softmax(log + log_odds),
         }
     notes = [f"Bayes factors and differences are against {names[0]!r}; logs are natural."]
-    for name, factor in SCALES.items() if sensitivity else ():
+    for name, factor in _scales(fits, sensitivity).items():
         moved = np.array([_rescaled_evidence(posterior, estimate, factor) for posterior in fits])
         columns[f"log_bf_{name}"] = moved - moved[0]
         if moved.argmax() != log.argmax():
@@ -115,36 +120,60 @@ def compare(
     return table
 
 
-def _loo_columns(posteriors: Mapping[str, Posterior], notes: list[str]) -> dict[str, Any]:
-    first = next(iter(posteriors.values())).model
+def _loo_columns(
+    posteriors: Mapping[str, Posterior[Model]], notes: list[str]
+) -> dict[str, ArrayLike]:
+    cases = {}
+    for name, posterior in posteriors.items():
+        try:
+            cases[name] = cases_of(posterior.model)
+        except EvidenceError as error:
+            notes.append(f"LOO is left out because of {name!r}. {error}")
+            return {}
+    first = next(iter(cases.values()))
+    if any(len(own.index) != len(first.index) for own in cases.values()):
+        notes.append("LOO is left out, since the models divide the data into different cases.")
+        return {}
     results = {name: loo(posterior) for name, posterior in posteriors.items()}
+    # A program numbers its cases, and those numbers are no labels of a table's rows.
+    by_label = all((x := p.model.observations()) and x.source for p in posteriors.values())
     pointwise = [
-        results[name].pointwise["elpd"].to_numpy()[alignment(first, posterior.model)]
-        for name, posterior in posteriors.items()
+        results[name]
+        .pointwise["elpd"]
+        .to_numpy()[alignment(first.index, own.index) if by_label else slice(None)]
+        for name, own in cases.items()
     ]
-    notes.append(f"LOO leaves out {LEFT_OUT}.")
+    notes.append(f"LOO leaves out {first.left_out}.")
     notes += [f"{name!r}: {one.warning}" for name, one in results.items() if one.warning]
     elpd = np.array([one.elpd for one in results.values()])
     return {
         "elpd_loo": elpd,
         "elpd_loo_se": [one.se for one in results.values()],
         "elpd_diff": elpd - elpd[0],
-        "elpd_diff_se": [total_se(own - pointwise[0], first.sample.weights) for own in pointwise],
+        "elpd_diff_se": [total_se(own - pointwise[0], first.row_weights) for own in pointwise],
         "p_loo": [one.p_loo for one in results.values()],
         "pareto_k_max": [one.pointwise["pareto_k"].max() for one in results.values()],
     }
 
 
-def _rescaled_evidence(posterior: Posterior, estimate: Estimate, factor: float) -> float:
+def _scales(posteriors: Iterable[Posterior[Model]], wanted: bool) -> dict[str, float]:
+    """None unless every model has priors that can be rescaled."""
+    possible = all(isinstance(posterior.model, VariablePrior) for posterior in posteriors)
+    return SCALES if wanted and possible else {}
+
+
+def _rescaled_evidence(posterior: Posterior[Model], estimate: Estimate, factor: float) -> float:
     """By reweighting the draws where the weights allow, and otherwise by refitting."""
-    model, draws = posterior.model, posterior.parameters
-    other = replace(model, priors=model.priors.with_slopes_scaled(factor))
-    log_ratios = other.log_prior(draws) - model.log_prior(draws)
-    if Weights.of(log_ratios).usable(LEAST_EFFICIENCY):
-        change = logsumexp(log_ratios) - np.log(len(draws))
+    assert isinstance(posterior.model, VariablePrior)
+    other = posterior.model.with_prior_scaled(factor)
+    log_ratios = log_prior_ratios(posterior, other)
+    if Weights.of(log_ratios).usable(MIN_EFFICIENCY):
+        change = logsumexp(log_ratios) - np.log(len(log_ratios))
         return estimate(posterior).log + float(change)
-    options = replace(posterior.options.branch(7), engine="embedded", progress=False)
-    return estimate(sample_posterior(other, options)).log
+    options = posterior.options.branch(Stream.RESCALED_EVIDENCE)
+    return estimate(
+        sample_posterior(other, replace(options, engine="embedded", progress=False))
+    ).log
 
 
 def _log_odds(odds: Any, names: list[str]) -> np.ndarray:

@@ -14,12 +14,13 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, ScalarFormatter
 
+from stanmodels.core.posterior import Posterior
+from stanmodels.core.protocol import Model
 from stanmodels.errors import LimitError, ModelError, suggestion
-from stanmodels.posterior import Posterior
 
 COLUMN, PAGE = 3.4, 7.0  # inches
 LINE = 0.13  # the height of a line of text
-MOST_PANELS = 60
+MAX_PANELS = 60
 WARNING = "NOT CONVERGED: do not report this figure."
 TEXT: dict[str, Any] = {"fontsize": 8, "parse_math": False, "usetex": False}
 DASHES: tuple[Any, ...] = ("-", "--", ":", "-.", (0, (7, 2)), (0, (3, 1, 1, 1, 1, 1)))
@@ -62,8 +63,8 @@ def grid(
     count: int, columns: int, height: float, width: float = PAGE, extra: float = 0
 ) -> list[Axes]:
     """`height` is that of a row, and `extra` is room for what the panels share."""
-    if count > 2 * MOST_PANELS:
-        raise LimitError(f"That would be {count:,} panels. Choose at most {MOST_PANELS} things.")
+    if count > 2 * MAX_PANELS:
+        raise LimitError(f"That would be {count:,} panels. Choose at most {MAX_PANELS} things.")
     rows = -(-count // columns)
     figure = _Figure((width, rows * height + extra), dpi=200, layout="constrained")
     axes = [figure.add_subplot(rows, columns, i + 1) for i in range(count)]
@@ -140,7 +141,7 @@ def figure_of(ax: Axes) -> Figure:
     return figure.figure  # past any subfigure
 
 
-def finish(ax: Axes, own: bool, *posteriors: Posterior) -> Figure:
+def finish(ax: Axes, own: bool, *posteriors: Posterior[Model]) -> Figure:
     figure = figure_of(ax)
     if not all(posterior.verdict.converged for posterior in posteriors):
         style: dict[str, Any] = TEXT | {"color": "#b00000", "fontweight": "bold"}

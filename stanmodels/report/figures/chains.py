@@ -8,17 +8,18 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from stanmodels.arrays import Floats
+from stanmodels.core.posterior import Posterior
+from stanmodels.core.protocol import Model
 from stanmodels.errors import ModelError
-from stanmodels.posterior import Posterior
 from stanmodels.report.figures import canvas, marks
 
 _GREYS = ("0", "0.3", "0.5", "0.68")
-_MOST_IN_LEGEND = 8
+_MAX_IN_LEGEND = 8
 
 
-def trace(posterior: Posterior, parameters: marks.Names = None) -> Figure:
+def trace(posterior: Posterior[Model], parameters: marks.Names = None) -> Figure:
     """For each parameter, each chain's path and its density. Ticks mark divergences."""
-    names, note = marks.for_panels(_moving(posterior, parameters), parameters)
+    names, note = marks.for_panels(marks.offered(posterior, parameters), parameters)
     titles = [marks.parameter_label(posterior, name) for name in names]
     height = 0.85 + canvas.LINE * canvas.lines(canvas.wrapped(x, 48) for x in titles)
     axes = canvas.grid(2 * len(names), 2, height, extra=0.2)
@@ -28,7 +29,7 @@ def trace(posterior: Posterior, parameters: marks.Names = None) -> Figure:
         handles = []
         for i, chain in enumerate(posterior.by_chain(posterior.rows[name])):
             path.plot(chain, color=_GREYS[i % 4], linewidth=0.35, alpha=0.8)
-            if name == "dp_clusters":
+            if posterior.variable_of[name].support == "count":
                 counts = np.bincount(chain.astype(int), minlength=2) / len(chain)
                 handles += shape.plot(counts, drawstyle="steps-mid", **_style(i))
             else:
@@ -38,20 +39,24 @@ def trace(posterior: Posterior, parameters: marks.Names = None) -> Figure:
         path.plot(diverged, 0 * diverged + 0.04, "|", color="#b00000", transform=along)
         path.margins(x=0)
         last = path is axes[-2]
-        canvas.label(path, "Draw" * last, title=title, width=48)
-        canvas.label(shape, "Value" * last, title=title, width=48)
+        canvas.label(path, "Draw" if last else "", title=title, width=48)
+        canvas.label(shape, "Value" if last else "", title=title, width=48)
         canvas.hide_density_axis(shape)
     _chain_legend(axes[0], handles, note, True)
     return canvas.finish(axes[0], True, posterior)
 
 
 def autocorrelation(
-    posterior: Posterior, parameters: marks.Names = None, *, lags: int = 30, ax: Axes | None = None
+    posterior: Posterior[Model],
+    parameters: marks.Names = None,
+    *,
+    lags: int = 30,
+    ax: Axes | None = None,
 ) -> Figure:
     """For each parameter, each chain's autocorrelation up to `lags`."""
     if not isinstance(lags, Integral) or lags < 1:
         raise ModelError(f"lags must be a whole number from 1 up, not {lags!r}.")
-    names, note = marks.for_panels(_moving(posterior, parameters), parameters)
+    names, note = marks.for_panels(marks.offered(posterior, parameters), parameters)
     titles = [marks.parameter_label(posterior, name) for name in names]
     height = 1.15 + canvas.LINE * canvas.lines(canvas.wrapped(x, 28) for x in titles)
     axes = canvas.panels(len(names), ax, height)
@@ -63,15 +68,10 @@ def autocorrelation(
         panel.margins(x=0)
         first = panel.get_subplotspec()
         canvas.label(
-            panel, "Lag", "Autocorrelation" * (not first or first.is_first_col()), title, 28
+            panel, "Lag", "Autocorrelation" if not first or first.is_first_col() else "", title, 28
         )
     _chain_legend(axes[0], handles, note, ax is None)
     return canvas.finish(axes[0], ax is None, posterior)
-
-
-def _moving(posterior: Posterior, parameters: marks.Names) -> list[str]:
-    """sigma2 tells nothing new, so it is drawn only on request."""
-    return [name for name in posterior.rows if name != "sigma2" or parameters is not None]
 
 
 def _autocorrelations(chains: Floats) -> Floats:
@@ -87,7 +87,7 @@ def _style(chain: int) -> dict[str, Any]:
 
 
 def _chain_legend(ax: Axes, handles: list[Any], note: str, own: bool) -> None:
-    if len(handles) > _MOST_IN_LEGEND:
-        note = f"{note} The first {_MOST_IN_LEGEND} of {len(handles)} chains:".strip()
-    entries = [(line, f"Chain {i}") for i, line in enumerate(handles[:_MOST_IN_LEGEND])]
+    if len(handles) > _MAX_IN_LEGEND:
+        note = f"{note} The first {_MAX_IN_LEGEND} of {len(handles)} chains:".strip()
+    entries = [(line, f"Chain {i}") for i, line in enumerate(handles[:_MAX_IN_LEGEND])]
     canvas.legend(ax, entries, own, note)

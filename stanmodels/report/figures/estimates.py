@@ -1,32 +1,35 @@
 """Estimates side by side: across parameters, models and priors."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from stanmodels.posterior import Posterior
+from stanmodels.core.posterior import Posterior
+from stanmodels.core.protocol import Model
 from stanmodels.report.figures import canvas, marks
 
 
 def coefficients(
-    posteriors: Posterior | Mapping[str, Posterior],
+    posteriors: Posterior[Model] | Mapping[str, Posterior[Model]],
     parameters: marks.Names = None,
     *,
     probability: float = 0.95,
     ax: Axes | None = None,
 ) -> Figure:
-    """The slopes of one or several models; every parameter, if there are no slopes."""
+    """Of one or several models: by default the slopes, or every parameter if there are none."""
     named = {"": posteriors} if isinstance(posteriors, Posterior) else posteriors
     labels: dict[str, str] = {}
     for posterior in named.values():
         labels |= {
             x: marks.parameter_label(posterior, x) for x in posterior.rows if x not in labels
         }
-    slopes = list(dict.fromkeys(x for p in named.values() for x in p.model.design.columns))
-    names = slopes if slopes and parameters is None else marks.chosen(list(labels), parameters)
+    if parameters is None:
+        names = _of_interest(named.values())
+    else:
+        names = marks.chosen(list(labels), parameters)
     prior = all(posterior.model.prior_only for posterior in named.values())
     caption = f"{'Prior' if prior else 'Posterior'} {marks.interval_words(probability)}"
     panel = marks.rows_panel(ax, [labels[name] for name in names], len(named), caption)
@@ -36,7 +39,7 @@ def coefficients(
         if rows:
             draws = np.column_stack([posterior.rows[names[row]] for row in rows])
             estimates = marks.bounds(draws, probability)
-            flag = " (not converged)" * (not posterior.verdict.converged)
+            flag = "" if posterior.verdict.converged else " (not converged)"
             entries.append((marks.intervals(panel, rows, estimates, i, len(named)), model + flag))
     marks.zero_line(panel)
     if len(named) > 1:
@@ -44,11 +47,19 @@ def coefficients(
     return canvas.finish(panel, ax is None, *named.values())
 
 
+def _of_interest(posteriors: Iterable[Posterior[Model]]) -> list[str]:
+    rows = {x: p.variable_of[x] for p in posteriors for x in marks.offered(p, None)}
+    slopes = (
+        x for x, v in rows.items() if v.role == "parameter" or (v.role == "coefficient" and v.dims)
+    )
+    return list(slopes) or list(rows)
+
+
 def sensitivity(
     table: pd.DataFrame,
     parameters: marks.Names = None,
     *,
-    posterior: Posterior | None = None,
+    posterior: Posterior[Model] | None = None,
     ax: Axes | None = None,
 ) -> Figure:
     """A panel for each parameter, with its estimate under each prior and a line at the first.

@@ -8,14 +8,15 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from stanmodels.arrays import Floats
+from stanmodels.core.posterior import Posterior
+from stanmodels.core.protocol import Model
 from stanmodels.errors import LimitError, ModelError, suggestion
 from stanmodels.numerics.intervals import check_probability
-from stanmodels.posterior import Posterior
 from stanmodels.report.figures import canvas
 
 Names = str | Sequence[str] | None
-MOST_BY_DEFAULT = 24
-MOST_ROWS = 200
+MAX_BY_DEFAULT = 24
+MAX_ROWS = 200
 _POINTS = 400
 
 
@@ -33,21 +34,29 @@ def chosen(known: Sequence[str], parameters: Names) -> list[str]:
 def for_panels(known: Sequence[str], parameters: Names) -> tuple[list[str], str]:
     """The parameters that get a panel, and a note if some are left out."""
     names = chosen(known, parameters)
-    if parameters is not None or len(names) <= MOST_BY_DEFAULT:
+    if parameters is not None or len(names) <= MAX_BY_DEFAULT:
         return names, ""
-    half = MOST_BY_DEFAULT // 2
-    note = f"{MOST_BY_DEFAULT} of {len(names)} parameters; parameters= chooses others."
+    half = MAX_BY_DEFAULT // 2
+    note = f"{MAX_BY_DEFAULT} of {len(names)} parameters; parameters= chooses others."
     return names[:half] + names[-half:], note
 
 
-def parameter_label(posterior: Posterior, name: str) -> str:
-    model = posterior.model
-    if name in model.threshold_names:
-        return f"Threshold {name.replace('|', ' | ')}"
-    for term in model.effects.terms:
-        if name == f"sd({term.name})":
-            return f"sd({model.design.label(term.name)})"
-    return model.design.label(name) if name in model.design.columns else name
+def parameter_label(posterior: Posterior[Model], name: str) -> str:
+    label = posterior.labels[name]
+    return f"Threshold {label}" if posterior.variable_of[name].role == "threshold" else label
+
+
+def offered(posterior: Posterior[Model], parameters: Names) -> list[str]:
+    """The rows to choose from. By default, those that move and are not minor."""
+    if parameters is not None:
+        return list(posterior.rows)
+    return [row for row in posterior.main_rows if _is_drawable(posterior, row)]
+
+
+def _is_drawable(posterior: Posterior[Model], row: str) -> bool:
+    draws = posterior.rows[row]
+    varies = not posterior.variable_of[row].may_be_constant or np.ptp(draws) > 0
+    return bool(np.isfinite(draws).all() and varies)
 
 
 def bandwidth(draws: Floats) -> float:
@@ -87,9 +96,8 @@ def points(low: float, high: float) -> Floats:
     return np.linspace(low, high, 2 * _POINTS + 1)[1::2]
 
 
-def is_positive(posterior: Posterior, name: str) -> bool:
-    model = posterior.model
-    return name not in (*model.design.columns, "Intercept", *model.threshold_names)
+def is_positive(posterior: Posterior[Model], name: str) -> bool:
+    return posterior.variable_of[name].support in ("positive", "unit", "count")
 
 
 def bounds(draws: Floats, probability: float) -> Floats:
@@ -105,8 +113,8 @@ def interval_words(probability: float) -> str:
 
 def rows_panel(ax: Axes | None, names: Sequence[str], series: int = 1, x: str = "") -> Axes:
     """A panel with a named row for each thing, from the top down."""
-    if len(names) > MOST_ROWS:
-        raise LimitError(f"That would be {len(names):,} rows. Plot at most {MOST_ROWS} at a time.")
+    if len(names) > MAX_ROWS:
+        raise LimitError(f"That would be {len(names):,} rows. Plot at most {MAX_ROWS} at a time.")
     names = [canvas.wrapped(name, 22) for name in names]
     row = max(canvas.LINE * canvas.lines(names), 0.085 * series) + 0.07
     caption = canvas.wrapped(x, 28 if max(map(len, names)) > 8 else 42)

@@ -6,11 +6,12 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from stanmodels.analysis.marginal_prior import MarginalPriors
-from stanmodels.analysis.proportion import Proportion
 from stanmodels.arrays import Floats
+from stanmodels.core.capabilities import Generative, MarginalPriors
+from stanmodels.core.posterior import Posterior
+from stanmodels.core.protocol import Model
 from stanmodels.errors import ModelError
-from stanmodels.posterior import Posterior
+from stanmodels.numerics.intervals import hpd_from_quantile
 from stanmodels.priors import Beta
 from stanmodels.report.figures import canvas, marks
 
@@ -22,7 +23,7 @@ _RESOLVED = 0.002  # below this share of its peak, a simulated prior is too roug
 
 
 def prior_posterior(
-    posterior: Posterior, parameters: marks.Names = None, *, ax: Axes | None = None
+    posterior: Posterior[Model], parameters: marks.Names = None, *, ax: Axes | None = None
 ) -> Figure:
     """For each parameter as reported, its marginal prior, likelihood and posterior.
 
@@ -31,12 +32,15 @@ def prior_posterior(
     """
     if posterior.model.prior_only:
         raise ModelError("This fit has no likelihood. Plot the fit to the data instead.")
-    hidden = ["dp_clusters"] + ["sigma2"] * (parameters is None)
-    names, note = marks.for_panels([x for x in posterior.rows if x not in hidden], parameters)
+    if not isinstance(posterior.model, Generative):
+        raise ModelError("This model's prior cannot be told from its likelihood, nor drawn alone.")
+    rows = marks.offered(posterior, parameters)
+    rows = [row for row in rows if posterior.variable_of[row].support != "count"]
+    names, note = marks.for_panels(rows, parameters)
     titles = [marks.parameter_label(posterior, name) for name in names]
     height = 1.1 + canvas.LINE * canvas.lines(canvas.wrapped(x, 30) for x in titles)
     axes = canvas.panels(len(names), ax, height)
-    priors = MarginalPriors(posterior.model)
+    priors = posterior.model.marginal_priors()
     for name, title, panel in zip(names, titles, axes, strict=True):
         handles = _update(panel, posterior, priors, name)
         canvas.label(panel, title=title)
@@ -46,7 +50,7 @@ def prior_posterior(
     return canvas.finish(axes[0], ax is None, posterior)
 
 
-def _update(ax: Axes, posterior: Posterior, priors: MarginalPriors, name: str) -> list[Any]:
+def _update(ax: Axes, posterior: Posterior[Model], priors: MarginalPriors, name: str) -> list[Any]:
     draws, positive = posterior.rows[name], marks.is_positive(posterior, name)
     low, high = marks.window(draws)
     near = marks.points(low, high)
@@ -93,13 +97,16 @@ def _likelihood(draws: Floats, x: Floats, prior: Floats, positive: bool) -> tupl
     return inner, ratio / ratio.max()
 
 
-def proportion(poll: Proportion, ax: Axes | None = None, *, probability: float = 0.95) -> Figure:
+def proportion(
+    prior: Beta, successes: int, trials: int, ax: Axes | None = None, *, probability: float = 0.95
+) -> Figure:
     """The exact prior, likelihood and posterior of a proportion, and its HPD interval."""
-    likelihood = Beta(poll.successes + 1, poll.trials - poll.successes + 1)
+    likelihood = Beta(successes + 1, trials - successes + 1)
+    posterior = Beta(prior.alpha + successes, prior.beta + trials - successes)
     curves = [
-        (poll.prior, _PRIOR, f"Prior, {poll.prior}"),
+        (prior, _PRIOR, f"Prior, {prior}"),
         (likelihood, _LIKELIHOOD, "Likelihood, scaled to an area of one"),
-        (poll.posterior, _POSTERIOR, f"Posterior, {poll.posterior}"),
+        (posterior, _POSTERIOR, f"Posterior, {posterior}"),
     ]
     spans = np.array([beta.quantile([0.0005, 0.9995]) for beta, _, _ in curves])
     x = np.unique([marks.points(*span) for span in spans])
@@ -107,14 +114,14 @@ def proportion(poll: Proportion, ax: Axes | None = None, *, probability: float =
     low, high = spans[int(too_wide) :].min(), spans[int(too_wide) :].max()
     panel = canvas.single(ax, 2.0)
     entries: list[Any] = [(panel.plot(x, b.pdf(x), **style)[0], text) for b, style, text in curves]
-    lower, upper = poll.hpd(probability)
+    lower, upper = hpd_from_quantile(posterior.quantile, probability)
     inside = marks.points(lower, upper)
-    shade = panel.fill_between(inside, poll.posterior.pdf(inside), color="0.85", linewidth=0)
-    digits = int(np.clip(1 - np.floor(np.log10(poll.sd)), 3, 12))
+    shade = panel.fill_between(inside, posterior.pdf(inside), color="0.85", linewidth=0)
+    digits = int(np.clip(1 - np.floor(np.log10(posterior.sd)), 3, 12))
     interval = f"{100 * probability:g}% HPD, {lower:.{digits}f} to {upper:.{digits}f}"
     # A density may be infinite at 0 or 1.
     top = max(beta.pdf(beta.quantile(np.linspace(0.1, 0.9, 41))).max() for beta, _, _ in curves[1:])
-    tallest = min(poll.prior.pdf(x).max(), 3 * top)
+    tallest = min(prior.pdf(x).max(), 3 * top)
     panel.set(xlim=(low, high), ylim=(0, 1.12 * max(top, tallest)))
     canvas.label(panel, "Proportion", "Density")
     canvas.legend(panel, [*entries, (shade, interval)], ax is None)

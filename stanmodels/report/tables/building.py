@@ -3,37 +3,37 @@
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from numbers import Integral
-from typing import Any
 
 import numpy as np
+import pandas as pd
 
+from stanmodels.analysis.overview import describe
 from stanmodels.analysis.summary import summarise
+from stanmodels.core.description import Description
+from stanmodels.core.posterior import Posterior
+from stanmodels.core.protocol import Model
+from stanmodels.core.variables import Role
 from stanmodels.errors import ModelError, StanModelsError, suggestion
-from stanmodels.model import Model
-from stanmodels.posterior import Posterior
 from stanmodels.report.tables import notes
 from stanmodels.report.tables.content import Block, Cell, Content, Row, printable
 from stanmodels.report.tables.numbers import decimals_for, rounded
 from stanmodels.report.tables.table import Table
 
-BLOCKS = ("Coefficients", "Thresholds", "Other parameters")
-UNCERTAINTIES = ("sd", "interval", "hpd")
-OTHER_LABELS = {
-    "sigma": "Residual SD",
-    "sigma2": "Residual variance",
-    "phi": "Dispersion (phi)",
-    "dp_precision": "DP precision",
-    "dp_sd": "DP base SD",
-    "dp_clusters": "DP clusters",
+BLOCKS: dict[Role, str] = {
+    "coefficient": "Coefficients",
+    "threshold": "Thresholds",
+    "auxiliary": "Other parameters",
+    "parameter": "Parameters",
+    "derived": "Derived quantities",
 }
+UNCERTAINTIES = ("sd", "interval", "hpd")
 
 Key = tuple[str, str]  # a block and a summary row
 
 
 def build_table(
-    posteriors: Mapping[str, Posterior],
+    posteriors: Mapping[str, Posterior[Model]],
     *,
     quantiles: Sequence[float] | None = None,
     uncertainty: str = "sd",
@@ -46,23 +46,27 @@ def build_table(
 ) -> Table:
     _check(posteriors, quantiles, uncertainty, digits, label)
     labels = _checked_labels(labels, posteriors)
-    models = {name: _relabelled(p.model, labels) for name, p in posteriors.items()}
+    models: dict[str, Description] = {}
     names: dict[Key, str] = {}
     columns: list[dict[Key, Cell]] = []
     for title, posterior in posteriors.items():
-        shown = _shown(models[title], posterior, labels)
+        model = posterior.model.relabelled(labels) if labels else posterior.model
+        models[title], shown = describe(posterior, model), _shown(model)
         names |= {key: text for key, text in shown.items() if names.get(key, key[1]) == key[1]}
-        summary = summarise(posterior.table, list(posterior.rows), quantiles, probability)
+        rows = [row for _, row in shown]
+        summary = summarise(posterior.table(rows), rows, quantiles, probability)
         levels = [column for column in summary.columns if column.endswith("%")]
         for kind in [uncertainty] if quantiles is None else levels:
             columns.append({x: _cell(summary.loc[x[1]], kind, levels, digits) for x in shown})
-    header = Row("", tuple((printable(x), *notes.status(m)) for x, m in models.items()))
+    heads = ((printable(x), m.status) if m.status else (printable(x),) for x, m in models.items())
+    header = Row("", tuple(heads))
     if quantiles is not None:
         header = Row("", tuple((level,) for level in levels))
     facts, left_out = _facts(posteriors, models, evidence)
-    blocks = [*_blocks(names, columns), Block("", tuple(_padded(x, len(columns)) for x in facts))]
+    blocks = _blocks(names, columns)
+    blocks += [Block("", tuple(_padded(x, len(columns)) for x in facts))] if facts else []
     entries = notes.entries("quantiles" if quantiles is not None else uncertainty, probability)
-    remarks = [entries, *notes.about(posteriors, models), *left_out]
+    remarks = [entries, *notes.about(models), *_too_long(posteriors), *left_out]
     return Table(
         Content(
             header,
@@ -77,7 +81,11 @@ def build_table(
 
 
 def _check(
-    posteriors: Mapping[str, Posterior], quantiles: Any, uncertainty: str, digits: Any, label: Any
+    posteriors: Mapping[str, Posterior[Model]],
+    quantiles: Sequence[float] | None,
+    uncertainty: str,
+    digits: object,
+    label: object,
 ) -> None:
     if quantiles is not None and (len(posteriors) > 1 or not np.size(quantiles)):
         raise ModelError("quantiles= takes one or more levels, for one fit at a time.")
@@ -93,44 +101,39 @@ def _check(
         )
 
 
-def _checked_labels(labels: Any, posteriors: Mapping[str, Posterior]) -> dict[str, str]:
+def _checked_labels(
+    labels: Mapping[str, str] | None, posteriors: Mapping[str, Posterior[Model]]
+) -> dict[str, str]:
     if labels is not None and not isinstance(labels, Mapping):
         raise ModelError("labels= maps columns or rows to labels, as in {'age': 'Age in years'}.")
-    known: list[str] = []
-    for posterior in posteriors.values():
-        design = posterior.model.design
-        known += [*posterior.rows, *design.predictors, design.outcome.name]
-        known += [term.name for term in design.effects if term.columns]
+    known = [key for posterior in posteriors.values() for key in posterior.model.label_keys()]
     for name in labels or {}:
         if name not in known:
             raise ModelError(f"No model has {name!r} for a label. {suggestion(name, known)}")
     return {name: str(text) for name, text in (labels or {}).items()}
 
 
-def _relabelled(model: Model, labels: dict[str, str]) -> Model:
-    return replace(model, design=replace(model.design, labels=model.design.labels | labels))
-
-
-def _shown(model: Model, posterior: Posterior, labels: dict[str, str]) -> dict[Key, str]:
+def _shown(model: Model) -> dict[Key, str]:
     """The label of each row that the table has."""
-    design = model.design
-    others = OTHER_LABELS | {
-        f"sd({x.name})": f"SD of {design.label(x.name)}" for x in design.effects
+    return {
+        (BLOCKS[variable.role], row): label
+        for variable in model.variables
+        if variable.is_summarised and not variable.minor
+        for row, label in zip(variable.rows, variable.labels, strict=True)
     }
-    shown = {}
-    for name in posterior.rows:
-        if name in design.columns or name == "Intercept":
-            shown[BLOCKS[0], name] = design.label(name)
-        elif name in model.threshold_names:
-            at = model.threshold_names.index(name)
-            between = " | ".join(design.outcome.categories[at : at + 2])
-            shown[BLOCKS[1], name] = labels.get(name, between)
-        elif name != "sigma2" or model.priors.on_variance:
-            shown[BLOCKS[2], name] = labels.get(name, others.get(name, name))
-    return shown
 
 
-def _cell(row: Any, kind: str, levels: list[str], digits: int | None) -> Cell:
+def _too_long(posteriors: Mapping[str, Posterior[Model]]) -> list[str]:
+    long = {
+        name: ", ".join(x.name for x in p.model.variables if x.is_summarised and x.minor and x.dims)
+        for name, p in posteriors.items()
+    }
+    return notes.by_model(
+        "Too long to show", {x: y and f"{y}." for x, y in long.items()}, len(long)
+    )
+
+
+def _cell(row: pd.Series, kind: str, levels: list[str], digits: int | None) -> Cell:
     def text(column: str) -> str:
         return rounded(float(row[column]), decimals_for(float(row["sd"]), digits))
 
@@ -146,16 +149,16 @@ def _blocks(names: dict[Key, str], columns: list[dict[Key, Cell]]) -> list[Block
     texts = {key: printable(text) or printable(key[1]) for key, text in names.items()}
     uses = Counter(texts.values())
     blocks = []
-    for title in BLOCKS:
+    for title in BLOCKS.values():
         keys = sorted((key for key in names if key[0] == title), key=lambda k: k[1] == "Intercept")
         rows = tuple(
             Row(
-                texts[key] + f" ({printable(key[1])})" * (uses[texts[key]] > 1),
+                f"{texts[key]} ({printable(key[1])})" if uses[texts[key]] > 1 else texts[key],
                 tuple(column.get(key, ()) for column in columns),
             )
             for key in keys
         )
-        blocks += [Block(title, rows)] * bool(rows)
+        blocks += [Block(title, rows)] if rows else []
     return blocks
 
 
@@ -164,16 +167,13 @@ def _padded(row: Row, width: int) -> Row:
 
 
 def _facts(
-    posteriors: Mapping[str, Posterior], models: dict[str, Model], evidence: bool
+    posteriors: Mapping[str, Posterior[Model]], models: dict[str, Description], evidence: bool
 ) -> tuple[list[Row], list[str]]:
     """The rows at the foot, and notes on what they lack."""
-    facts: dict[str, dict[str, Cell]] = {"N": {x: (f"{m.n:,}",) for x, m in models.items()}}
+    facts: dict[str, dict[str, Cell]] = {}
     for name, posterior in posteriors.items():
-        design = models[name].design
-        for term in design.effects:
-            if term.columns:
-                sizes = facts.setdefault(f"Groups: {design.label(term.name)}", {})
-                sizes[name] = (f"{len(term.levels):,}",)
+        for fact, size in models[name].sizes.items():
+            facts.setdefault(fact, {})[name] = (size,)
         if posterior.imputations:
             facts.setdefault("Imputations", {})[name] = (str(len(posterior.imputations)),)
     found, left_out = _evidence(posteriors) if evidence else ({}, [])
@@ -184,14 +184,14 @@ def _facts(
     return rows, left_out
 
 
-def _evidence(posteriors: Mapping[str, Posterior]) -> tuple[dict[str, Cell], list[str]]:
+def _evidence(posteriors: Mapping[str, Posterior[Model]]) -> tuple[dict[str, Cell], list[str]]:
     from stanmodels.analysis.evidence.comparability import check_comparable
     from stanmodels.analysis.evidence.marginal import marginal_likelihood
 
     found: dict[str, Cell] = {}
     causes = {}
     for name, posterior in posteriors.items():
-        if posterior.model.rows is None:
+        if not posterior.model.has_data:
             causes[name] = "the fit was saved without its data."
             continue
         if posterior.model.prior_only:

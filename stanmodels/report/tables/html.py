@@ -19,11 +19,11 @@ def as_html(content: Content) -> str:
             "</td>"
             for cell in row.cells
         )
-        style = _LEFT + "padding-left:1.6em" * indented
+        style = _LEFT + ("padding-left:1.6em" if indented else "")
         return f'<tr><th scope="row" style="{style}">{escape(row.label)}</th>{cells}</tr>'
 
     parts = [f'<p style="color:#b00020"><b>{escape(x)}</b></p>' for x in content.warnings]
-    key = f' id="{content.label}"' * bool(content.label)
+    key = f' id="{content.label}"' if content.label else ""
     parts.append(f'<table{key} style="border-collapse:collapse;font-variant-numeric:tabular-nums">')
     if content.caption:
         parts.append(

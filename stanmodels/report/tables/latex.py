@@ -59,7 +59,7 @@ def _floats(content: Content) -> list[list[str]]:
     return floats
 
 
-def _pages(content: Content, room: float | None, most_lines: int) -> list[list[str]]:
+def _pages(content: Content, room: float | None, max_lines: int) -> list[list[str]]:
     """The lines of each float. `room` is the width that labels wrap to, if they do."""
     pages: list[list[str]] = [[]]
     used = top = 3 + len(content.header.lines()) + sum(1 + len(x) // 65 for x in content.warnings)
@@ -70,14 +70,14 @@ def _pages(content: Content, room: float | None, most_lines: int) -> list[list[s
             height = len(lines) + wraps + (i == 0)
             if not title and i == 0:  # the foot stays whole, with the notes
                 height += len(rows) + len(" ".join(content.notes)) // 80
-            if used + height > most_lines and pages[-1] and (title or i == 0):
+            if used + height > max_lines and pages[-1] and (title or i == 0):
                 pages, used = [*pages, []], top
             page, used = pages[-1], used + height
             if i == 0 and page:
                 page.append(r"\addlinespace" if title else r"\midrule")
             if title and (i == 0 or not page):
                 page.append(rf"\multicolumn{{{len(lines[0])}}}{{@{{}}l}}{{\emph{{{title}}}}} \\")
-            label = r"\quad " * bool(title) + escaped(row.label)
+            label = (r"\quad " if title else "") + escaped(row.label)
             if room:
                 label = rf"\raggedright\hangindent=2em {label}"
             cells = [[number(x) for x in line[1:]] for line in lines]
@@ -94,7 +94,7 @@ def _caption(content: Content, page: int) -> list[str]:
     caption = escaped(content.caption or "Posterior estimates")
     if page:
         return [r"\addtocounter{table}{-1}", rf"\caption[]{{{caption} (continued)}}\smallskip"]
-    label = rf"\label{{{content.label}}}" * bool(content.label)
+    label = rf"\label{{{content.label}}}" if content.label else ""
     return [rf"\caption{{{caption}}}{label}\smallskip"]
 
 

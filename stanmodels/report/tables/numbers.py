@@ -2,8 +2,8 @@
 
 import math
 
-MOST_DECIMALS = 7
-LARGEST = 1e10
+MAX_DECIMALS = 7
+MAX_PLAIN = 1e10
 
 
 def decimals_for(sd: float, digits: int | None) -> int:
@@ -20,10 +20,10 @@ def rounded(value: float, decimals: int) -> str:
     if not math.isfinite(value):
         return str(value)
     if value == 0:
-        return f"{0:.{min(decimals, MOST_DECIMALS)}f}"
+        return f"{0:.{min(decimals, MAX_DECIMALS)}f}"
     if round(value, decimals) == 0:
         decimals = -_exponent(value)
-    if decimals <= MOST_DECIMALS and abs(value) < LARGEST:
+    if decimals <= MAX_DECIMALS and abs(value) < MAX_PLAIN:
         return f"{value:.{decimals}f}"
     shown = min(max(_exponent(value) + decimals, 0), 4)
     mantissa, exponent = f"{value:.{shown}e}".split("e")

@@ -26,7 +26,7 @@ def as_text(content: Content) -> str:
     lines = [textwrap.fill(warning, WIDTH) + "\n" for warning in content.warnings]
     lines += [content.caption] * bool(content.caption) + [rule, line(content.header), rule]
     for title, members in content.blocks:
-        lines += [title or rule, *(line(row, "  " * bool(title)) for row in members)]
+        lines += [title or rule, *(line(row, "  " if title else "") for row in members)]
     notes = textwrap.fill(
         " ".join(content.notes), min(max(len(rule), 60), WIDTH), break_on_hyphens=False
     )

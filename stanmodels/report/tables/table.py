@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pandas as pd
 
+from stanmodels.io.writing import AnyPath, write_atomically
 from stanmodels.report.tables import html, latex, plain
 from stanmodels.report.tables.content import Content
-from stanmodels.storage.files import AnyPath, write_atomically
 
 
 class Table:

@@ -74,7 +74,7 @@ def _add_table(document: Any, content: Content, size: int) -> None:
                 _rule(row, top=LIGHT * (i == 0), bottom=HEAVY * (i == len(rows) - 1))
     notes = document.add_paragraph()
     notes.paragraph_format.right_indent = Pt(PAGE_POINTS + 18 - sum(widths))
-    notes.add_run("Note: " * bool(content.notes)).italic = True
+    notes.add_run("Note: " if content.notes else "").italic = True
     notes.add_run(" ".join(content.notes))
     for run in notes.runs:
         run.font.size = Pt(min(size, 9))

@@ -1,0 +1,24 @@
+// Ordered logit: P(y <= r) = F(thresholds[r] - eta), with F = inv_logit.
+functions {
+  #if far_tails
+  #include shared/far_logistic.stan
+
+  #end
+  // Of each row. Between the thresholds lo and hi, F(hi - eta) - F(lo - eta) is
+  // F(hi - eta) F(eta - lo) (1 - exp(lo - hi)), which subtracts no probabilities.
+  vector log_likelihood(vector eta, vector thresholds, data array[] int y) {
+    int K = rows(thresholds) + 1;
+    real never = 1e100;  // stands for the infinite ends of the scale
+    vector[K] lo = append_row(-never, thresholds);
+    vector[K] hi = append_row(thresholds, never);
+    vector[K] log_gap = log1m_exp(lo - hi);
+    #if far_tails
+    return log_gap[y] + log_logistic(hi[y] - eta) + log_logistic(eta - lo[y]);
+    #else
+    return log_gap[y] + log(inv_logit(hi[y] - eta) .* inv_logit(eta - lo[y]));
+    #end
+  }
+}
+data {
+  array[N] int y;                  // the category, from 1
+}

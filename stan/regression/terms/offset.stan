@@ -1,0 +1,5 @@
+#if likelihood
+data {
+  vector[N] eta_offset;
+}
+#end

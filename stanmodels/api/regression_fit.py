@@ -1,0 +1,182 @@
+"""A regression's fit. It only delegates, and imports each job when it is first asked for."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from stanmodels.api.result import Fit
+from stanmodels.core.observations import as_coded
+from stanmodels.core.posterior import Posterior
+from stanmodels.models.regression.model import Regression
+from stanmodels.report import printing
+
+if TYPE_CHECKING:
+    from stanmodels.analysis.evidence.comparison import BayesFactor
+    from stanmodels.api.quantity import Clusters, Quantity
+
+
+class RegressionFit(Fit):
+    """A fitted regression: a `Fit` with predictions, quantities of interest and group effects."""
+
+    _posterior: Posterior[Regression]
+
+    @property
+    def formula(self) -> str:
+        return self._posterior.model.design.formula
+
+    @property
+    def family(self) -> str:
+        return self._posterior.model.family.name
+
+    @property
+    def n(self) -> int:
+        """The rows used; with frequency weights, the cases that they stand for."""
+        return self._posterior.model.n
+
+    @property
+    def data(self) -> pd.DataFrame:
+        """The rows and columns used, under the index that they had in the input."""
+        return self._posterior.model.sample.frame.copy()
+
+    @property
+    def dropped(self) -> dict[str, int]:
+        """For each column with missing values, how many rows lack it."""
+        return dict(self._posterior.model.accounting.missing)
+
+    def predict(
+        self,
+        newdata: Any = None,
+        *,
+        groups: str = "known",
+        seed: int | None = None,
+        draws: int | None = None,
+    ) -> pd.DataFrame:
+        """Posterior means of each row's expected outcome; ordinal: of each category's probability.
+
+        groups: "known" uses each row's group; "new" also draws an effect for each unseen group,
+            fixed by `seed`; "average" averages over the effects and needs no group columns.
+        draws: use only about this many, evenly spaced.
+        """
+        from stanmodels.models.regression.quantities.prediction import predict
+
+        table = predict(self._posterior, newdata, groups, seed, draws)
+        return printing.flagged(table, self._posterior.verdict)
+
+    def simulate(
+        self,
+        newdata: Any = None,
+        *,
+        groups: str = "known",
+        seed: int | None = None,
+        draws: int | None = None,
+    ) -> np.ndarray:
+        """Outcomes as (draws, rows), coded as in the data. `seed` is the fit's unless given."""
+        from stanmodels.models.regression.quantities.prediction import simulate
+
+        outcomes = simulate(self._posterior, newdata, groups, seed, draws)
+        return as_coded(outcomes, self._posterior.model.design.codes)
+
+    def forecast(
+        self,
+        newdata: Any,
+        *,
+        groups: str = "known",
+        seed: int | None = None,
+        draws: int | None = None,
+    ) -> Quantity:
+        """Simulated outcomes of new cases, to summarise, add up and ask probabilities of."""
+        from stanmodels.api.quantity import Quantity
+        from stanmodels.models.regression.quantities.interest import forecast
+
+        return Quantity(forecast(self._posterior, newdata, groups, seed, draws))
+
+    def expected(
+        self,
+        at: Mapping[str, Any] | None = None,
+        over: Any = "observed",
+        *,
+        groups: str | None = None,
+        seed: int | None = None,
+        draws: int | None = None,
+    ) -> Quantity:
+        """The expected outcome, or each category's probability.
+
+        at: maps columns to a value or a list of values; lists are crossed.
+        over: average over the "observed" cases or a DataFrame's, or take the "typical" case.
+        groups: as in `predict`; by default "known", and "average" for the typical case.
+        """
+        from stanmodels.api.quantity import Quantity
+        from stanmodels.models.regression.quantities import interest
+
+        request = interest.Request(at, over, groups, seed, draws)
+        return Quantity(interest.expected(self._posterior, request))
+
+    def first_difference(
+        self,
+        variable: str,
+        low: Any,
+        high: Any,
+        at: Mapping[str, Any] | None = None,
+        over: Any = "observed",
+        *,
+        groups: str | None = None,
+        seed: int | None = None,
+        draws: int | None = None,
+    ) -> Quantity:
+        """`expected` with the column `variable` at `high`, less that with it at `low`."""
+        from stanmodels.api.quantity import Quantity
+        from stanmodels.models.regression.quantities import interest
+
+        request = interest.Request(at, over, groups, seed, draws)
+        return Quantity(interest.first_difference(self._posterior, variable, low, high, request))
+
+    def marginal_effect(
+        self,
+        variable: str,
+        at: Mapping[str, Any] | None = None,
+        over: Any = "observed",
+        *,
+        groups: str | None = None,
+        seed: int | None = None,
+        draws: int | None = None,
+    ) -> Quantity:
+        """The average slope of `expected`; for a factor, each level against the reference."""
+        from stanmodels.api.quantity import Quantity
+        from stanmodels.models.regression.quantities import interest
+
+        request = interest.Request(at, over, groups, seed, draws)
+        return Quantity(interest.marginal_effect(self._posterior, variable, request))
+
+    def effects(
+        self,
+        grouping: str | None = None,
+        quantiles: Sequence[float] | None = None,
+        probability: float = 0.95,
+    ) -> pd.DataFrame:
+        """A summary row for each group's effect, by its label; with dp(), for each row's."""
+        from stanmodels.models.regression.quantities.group_effects import effect_summary
+
+        table = effect_summary(self._posterior, grouping, quantiles, probability)
+        return printing.flagged(table, self._posterior.verdict)
+
+    def effect_draws(self, grouping: str | None = None) -> pd.DataFrame:
+        """Indexed by (chain, draw), with a column for each row of `effects`."""
+        from stanmodels.models.regression.quantities.group_effects import effect_draws
+
+        return effect_draws(self._posterior, grouping)
+
+    def clusters(self) -> Clusters:
+        """A Dirichlet process's clusters: their number, who shares one, a new unit's effect."""
+        from stanmodels.api.quantity import Clusters
+
+        return Clusters(self._posterior)
+
+    def savage_dickey(self, coefficient: str, value: float = 0.0) -> BayesFactor:
+        """The Bayes factor for this model against the one with the coefficient at `value`."""
+        from stanmodels.models.regression.savage_dickey import savage_dickey
+
+        return savage_dickey(self._posterior, coefficient, value)

@@ -1,0 +1,59 @@
+"""Gibbs sampling for probit regression by data augmentation (Albert and Chib, 1993).
+
+Each row has a latent utility z = offset + x'beta + standard normal error, and y = 1 where z > 0.
+Two draws alternate:
+
+    z | beta, y  is normal, truncated to the side of zero that y shows;
+    beta | z     is normal, as in a linear regression with known variance.
+"""
+
+import numpy as np
+from scipy.special import log_ndtr, ndtri_exp
+
+from stanmodels.arrays import Floats
+from stanmodels.classical.chain import Chain, check_counts, check_start
+from stanmodels.classical.linear import whiten
+
+START_SPREAD = 5  # in standard deviations of beta given z
+
+
+def draw_latents(mean: Floats, signs: Floats, rng: np.random.Generator) -> Floats:
+    """Unit normals truncated to have the given signs. Inverting in logs is safe in any tail."""
+    log_uniform = -rng.standard_exponential(len(mean))
+    return mean - signs * ndtri_exp(log_uniform + log_ndtr(signs * mean))
+
+
+def gibbs_probit(
+    X: Floats,
+    y: Floats,
+    offset: Floats,
+    prior_mean: Floats,
+    prior_precision: Floats,
+    rng: np.random.Generator,
+    *,
+    draws: int,
+    warmup: int,
+    start: Floats | None = None,
+) -> Chain:
+    """Draws of the coefficients, which are all that `chib_probit` needs.
+
+    X includes any intercept, y is 0 or 1, and `prior_precision` may be singular.
+    """
+    check_counts(1, draws=draws)
+    check_counts(0, warmup=warmup)
+    model = whiten(X, prior_mean, prior_precision)
+    dim = X.shape[1]
+    signs = 2.0 * y - 1
+    if start is None:
+        u = model.mean(signs - offset) + START_SPREAD * rng.standard_normal(dim)
+    else:
+        u = model.triangle @ start
+        check_start(log_ndtr(signs * (offset + model.design @ u)).sum())
+
+    kept = np.empty((draws, dim))
+    for iteration in range(-warmup, draws):
+        latents = draw_latents(offset + model.design @ u, signs, rng)
+        u = model.mean(latents - offset) + rng.standard_normal(dim)
+        if iteration >= 0:
+            kept[iteration] = u
+    return Chain(model.coefficients(kept))

@@ -1,0 +1,1 @@
+"""What generic code knows of a model: its variables, their draws, and the protocol."""

@@ -1,0 +1,26 @@
+"""A model in words. The print, the tables and the report all draw on this."""
+
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+
+@dataclass(frozen=True, eq=False)
+class Description:
+    title: str  # "Ordered logit: PID ~ age"
+    facts: dict[str, str]  # the sample, the scale and the groups
+    priors: pd.DataFrame  # by parameter: its `prior`, what that is `on`, and whether `default`
+    notices: tuple[str, ...] = ()  # on the data, and so different for each imputation
+    cautions: tuple[str, ...] = ()  # the same, for those that a manuscript's table must carry
+    conventions: tuple[str, ...] = ()  # how to read the results
+    is_labelled: bool = False  # whether the rows' labels say more than their names
+
+    # For a manuscript's table.
+    status: str = ""  # what the draws are, if not a posterior
+    sizes: dict[str, str] = field(default_factory=dict)  # the rows at its foot
+    topics: dict[str, str] = field(default_factory=dict)  # its notes
+    prior_statements: tuple[str, ...] = ()
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return (*self.notices, *self.cautions, *self.conventions)

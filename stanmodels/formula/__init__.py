@@ -1,0 +1,1 @@
+"""The language of formulas and expressions: parsed, and evaluated without running any code."""

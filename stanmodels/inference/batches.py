@@ -1,0 +1,42 @@
+"""Many independent jobs, here or on any concurrent.futures.Executor."""
+
+from collections.abc import Callable, Hashable, Mapping
+from concurrent.futures import Executor
+from dataclasses import replace
+from typing import TypeVar
+
+from stanmodels import engine
+from stanmodels.core.options import Options
+from stanmodels.errors import ModelError
+
+Name = TypeVar("Name", bound=Hashable)
+Result = TypeVar("Result")
+
+
+def run_all(
+    jobs: Mapping[Name, Callable[[], Result]], executor: Executor | None
+) -> tuple[dict[Name, Result], dict[Name, Exception]]:
+    """The results and the failures, each in the jobs' order. A failure stops no other job."""
+    if executor is not None and not isinstance(executor, Executor):
+        raise ModelError(
+            "executor must be a concurrent.futures.Executor; for Dask, pass client.get_executor()."
+        )
+    futures = {name: executor.submit(job) for name, job in jobs.items()} if executor else {}
+    results, failures = {}, {}
+    try:
+        for name, job in jobs.items():
+            try:
+                results[name] = futures[name].result() if futures else job()
+            except Exception as error:
+                failures[name] = error
+    finally:
+        for future in futures.values():
+            if not future.done():
+                future.cancel()
+    return results, failures
+
+
+def for_workers(options: Options, executor: Executor | None) -> Options:
+    """The engine is settled here, so that the draws do not depend on which worker takes a job."""
+    options = replace(options, engine=engine.choose(options.engine))
+    return replace(options, cores=options.cores or 1, progress=False) if executor else options

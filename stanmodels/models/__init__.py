@@ -1,0 +1,1 @@
+"""The models. Each answers to `core.model.Model`, and nothing generic imports one."""

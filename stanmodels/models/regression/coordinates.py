@@ -1,0 +1,186 @@
+"""The sampler's coordinates, and the way between them and the reported parameters.
+
+This mirrors stan/regression/rescaling.stan. No choice of origin and basis changes the model, only
+how easily it is sampled.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Protocol
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import expit, log_expit, logit
+
+from stanmodels.arrays import Floats, Ints
+from stanmodels.core.draws import Draws
+from stanmodels.models.regression.terms.term import Sampled
+
+if TYPE_CHECKING:
+    from stanmodels.models.regression.model import Regression
+
+FIRST_KNEE = 100.0  # in units of eta: so high that the search for a mode is on a log scale
+
+
+class Latent(Protocol):
+    """An effect's own coordinates, which follow z."""
+
+    @property
+    def blocks(self) -> dict[str, int]: ...
+
+    def decode(self, z: Floats, draws: Draws, points: Floats) -> dict[str, np.ndarray]: ...
+
+    def encode(self, z: Floats, draws: Draws) -> Floats: ...
+
+    def stan_data(self, model: Regression) -> dict[str, ArrayLike]: ...
+
+
+def scales(model: Regression, variable: Sampled) -> list[str]:
+    """How each element is freed of its bounds: "real", "positive", "soft" or "unit"."""
+    supports = map(model.priors.support, variable.rows)
+    return ["soft" if variable.soft and x == "positive" else x for x in supports]
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    """Where each variable that is not fixed stands in the vector `free`, and on what scale."""
+
+    places: dict[str, slice]
+    logs: Ints  # positive values, and the gaps between ordered ones
+    logits: Ints
+    soft: Ints
+    # The ordered value that is free: the one nearest the median. Anchored at a rare end category,
+    # the gaps would have to make up for its every move along a curve, and NUTS would diverge.
+    anchor: int
+
+    @classmethod
+    def of(cls, model: Regression) -> Layout:
+        places, supports = {}, list[str]()
+        for variable in model.priors.free:
+            places[variable.name] = slice(len(supports), len(supports) + variable.size)
+            if variable.support == "ordered":
+                supports += ["real", *["positive"] * (variable.size - 1)]
+            else:
+                supports += scales(model, variable)
+        shares = np.cumsum(model.counts[:-1]) / model.n
+        anchor = int(np.abs(shares - 0.5).argmin()) if len(shares) else 0
+        logs, logits, soft = (
+            np.flatnonzero(np.array(supports, str) == x) for x in ("positive", "unit", "soft")
+        )
+        return cls(places, logs, logits, soft, anchor)
+
+    @property
+    def size(self) -> int:
+        return max((place.stop for place in self.places.values()), default=0)
+
+
+@dataclass(frozen=True, eq=False)
+class Coordinates:
+    """free = origin + basis z."""
+
+    model: Regression
+    layout: Layout
+    origin: Floats
+    basis: Floats
+    # A soft value is knee * log(1 + exp(free)): on a log scale below its knee, on its own above.
+    # The log of an SD that may be zero has a long tail, in which chains get lost.
+    knees: Floats
+    latent: tuple[Latent, ...] = ()
+
+    @property
+    def blocks(self) -> dict[str, int]:
+        """The Stan program's parameters and their lengths."""
+        own = {name: size for part in self.latent for name, size in part.blocks.items()}
+        return {"z": len(self.origin)} | own
+
+    @property
+    def dimension(self) -> int:
+        return sum(self.blocks.values())
+
+    @cached_property
+    def log_det_basis(self) -> float:
+        return float(np.linalg.slogdet(self.basis)[1])
+
+    def about(self, z: Floats, root: Floats) -> Coordinates:
+        """Coordinates in which N(z, root root') is standard normal."""
+        return replace(self, origin=self.origin + self.basis @ z, basis=self.basis @ root)
+
+    def with_knees(self, knees: Floats, z: Floats) -> tuple[Coordinates, Floats]:
+        """And the point that stands for the same parameters as z did. Without latent ones."""
+        changed = replace(self, knees=knees)
+        return changed, changed.encode(self.decode(z[None]))[0]
+
+    def decode(self, points: Floats) -> Draws:
+        model, layout = self.model, self.layout
+        ends = np.cumsum([len(self.origin), *(sum(x.blocks.values()) for x in self.latent)])
+        z, *rest = np.split(points, ends[:-1], axis=1)
+        free = self.origin + z @ self.basis.T
+        with np.errstate(over="ignore"):
+            free[:, layout.logs] = np.exp(free[:, layout.logs])
+        free[:, layout.logits] = expit(free[:, layout.logits])
+        free[:, layout.soft] = self.knees * np.logaddexp(0, free[:, layout.soft])
+        arrays = {name: np.full(len(z), value) for name, value in model.priors.fixed.items()}
+        for variable in model.priors.free:
+            values = free[:, layout.places[variable.name]]
+            if variable.support == "ordered":
+                steps = np.cumsum(values, axis=1)
+                values = steps + (steps[:, [0]] - steps[:, [layout.anchor]])
+            arrays[variable.name] = values.reshape(len(z), *variable.shape)
+        draws = Draws(arrays)
+        if model.is_centred:
+            draws = model.moved(draws, -model.at_mean(draws))
+        for part, own in zip(self.latent, rest, strict=True):
+            draws |= part.decode(z, draws, own)
+        return model.with_derived(draws)
+
+    def encode(self, draws: Draws) -> Floats:
+        model = self.model
+        centred = model.moved(draws, model.at_mean(draws)) if model.is_centred else draws
+        # Rows of the basis differ in scale as the predictors' units do.
+        scale = np.abs(self.basis).max(axis=1, initial=0)[:, None]
+        moved = _free(model, self.layout, self.knees, centred) - self.origin
+        z = np.linalg.solve(self.basis / scale, moved.T / scale).T
+        return np.hstack([z, *(part.encode(z, draws) for part in self.latent)])
+
+    def log_jacobian(self, z: Floats) -> Floats:
+        free = self.origin + z @ self.basis.T
+        logits = free[:, self.layout.logits]
+        total = free[:, self.layout.logs].sum(axis=1) + self.log_det_basis
+        total += (np.log(self.knees) + log_expit(free[:, self.layout.soft])).sum(axis=1)
+        return total + (log_expit(logits) + log_expit(-logits)).sum(axis=1)
+
+
+def initial_coordinates(model: Regression) -> Coordinates:
+    """From the data alone: z = 0 is a model without slopes, and the predictors are whitened."""
+    layout, unit = Layout.of(model), model.family.unit(model.sample)
+    guesses = {name: guess for term in model.terms for name, guess in term.guesses(model).items()}
+    basis, values = np.eye(layout.size), {}
+    for variable in model.priors.free:
+        guess, place = guesses[variable.name], layout.places[variable.name]
+        supports = np.array([model.priors.support(row) for row in variable.rows])
+        own = np.broadcast_to(guess.values, variable.size)
+        own = np.where((supports == "positive") & (own <= 0), 0.1 * unit, own)
+        values[variable.name] = np.where(supports == "unit", np.clip(own, 1e-6, 0.5), own)[None]
+        if np.ndim(guess.root):
+            basis[place, place] = guess.root
+        else:
+            basis[place, place] = np.diag(np.where(supports == "real", guess.root, 1))
+    knees = np.full(len(layout.soft), FIRST_KNEE * unit)
+    origin = _free(model, layout, knees, Draws(values))[0] if values else np.zeros(0)
+    return Coordinates(model, layout, origin, basis, knees)
+
+
+def _free(model: Regression, layout: Layout, knees: Floats, draws: Draws) -> Floats:
+    free = np.empty((len(draws), layout.size))
+    for variable in model.priors.free:
+        values = draws.flat(variable.name)
+        if variable.support == "ordered":
+            values = np.hstack([values[:, [layout.anchor]], np.diff(values)])
+        free[:, layout.places[variable.name]] = values
+    free[:, layout.logs] = np.log(np.maximum(free[:, layout.logs], 1e-300))
+    free[:, layout.logits] = logit(free[:, layout.logits])
+    soft = np.maximum(free[:, layout.soft] / knees, 1e-300)
+    free[:, layout.soft] = soft + np.log(-np.expm1(-soft))
+    return free

@@ -1,0 +1,162 @@
+"""A regression in words: its model, sample, priors and caveats."""
+
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from stanmodels.core.description import Description
+
+if TYPE_CHECKING:
+    from stanmodels.models.regression.model import Regression
+
+MAX_PRIORS_LISTED = 12
+SURVEY_WEIGHTS = (
+    "Intervals are widened for the weighting, but not for clustering or strata. A "
+    "pseudo-posterior has no marginal likelihood."
+)
+
+
+def describe(model: Regression) -> Description:
+    design, priors = model.design, _prior_table(model)
+    title, status = model.family.title, ""
+    conventions = [SURVEY_WEIGHTS] if design.weight_kind == "survey" else []
+    if model.prior_only:
+        title, status = f"{title}, prior only", "prior only"
+    elif design.weight_kind == "survey":
+        title, status = f"{title}, survey-weighted pseudo-posterior", "pseudo-posterior"
+    groups = {x.name: f"{len(x.levels):,}" for x in design.effects if x.columns}
+    return Description(
+        f"{title}: {design.formula}",
+        _facts(model),
+        priors,
+        notices=model.accounting.notices,
+        cautions=model.notices,
+        conventions=(*conventions, *(x for one in model.effects for x in one.conventions(model))),
+        is_labelled=any(column in design.labels for column in design.predictors),
+        status=status,
+        sizes={"N": f"{model.n:,}"} | {f"Groups: {design.label(x)}": n for x, n in groups.items()},
+        topics={"Model": _sentence(model), "Reference categories": _references(model)},
+        prior_statements=_prior_statements(model, priors),
+    )
+
+
+def _facts(model: Regression) -> dict[str, str]:
+    design = model.design
+    facts = {"N": _sample(model)}
+    if design.outcome.categories:
+        counted = zip(design.outcome.categories, model.counts, strict=True)
+        joint = " < " if design.outcome.kind == "ordinal" else ", "
+        scale = joint.join(f"{label} ({count:,.0f})" for label, count in counted)
+        facts["Outcome"] = f"{design.label(design.outcome.name)}: {scale}"
+    if references := _reference_levels(model):
+        facts["Reference"] = ", ".join(f"{design.label(x)} = {y}" for x, y in references.items())
+    if design.trials:
+        facts["Trials"] = design.trials
+    if design.effects:
+        facts["Groups"] = ", ".join(
+            f"{design.label(one.name)} ({len(one.levels):,})" if one.columns else "one per row"
+            for one in design.effects
+        )
+    return facts
+
+
+def _sample(model: Regression) -> str:
+    account, design = model.accounting, model.design
+    text = f"{model.n:,}"
+    if design.weight_kind == "frequency":
+        text += f" cases in {account.n_used:,} rows (frequency weights: {design.weights})"
+    elif design.weight_kind == "survey":
+        text += f" (survey weights: {design.weights})"
+    if dropped := account.n_given - account.n_used:
+        text += f"; {dropped:,} of {account.n_given:,} rows dropped"
+    if account.missing:
+        text += " (missing: " + ", ".join(f"{x} {n:,}" for x, n in account.missing.items()) + ")"
+    return text
+
+
+def _reference_levels(model: Regression) -> dict[str, str]:
+    design = model.design
+    return {
+        name: coding.levels.names[coding.reference]
+        for name, coding in design.codings.items()
+        if coding.levels and any(f"{name}[T." in column for column in design.columns)
+    }
+
+
+def _prior_table(model: Regression) -> pd.DataFrame:
+    priors, table = model.priors, {}
+    for row, variable in priors.variable_of.items():
+        on = []
+        if variable.location and model.design.columns:
+            on.append("at the mean of x" if priors.at_mean else "at x = 0")
+        if variable.support == "ordered" and variable.size > 1:
+            on.append("in increasing order")
+        if variable.location and any(term.shifts_location for term in model.terms):
+            on.append("uncentred")
+        if row in priors.joint_rows and len(priors.joint_rows) > 1:
+            on.append("jointly normal")
+        if priors.is_cut_at_zero(row):
+            on.append("cut off at 0")
+        name = priors.name(row)
+        prior = (
+            f"fixed at {priors.entries[name]:g}" if row in priors.fixed else priors.marginal(row)
+        )
+        table[name] = (str(prior), ", ".join(on), name not in priors.stated)
+    return pd.DataFrame.from_dict(table, orient="index", columns=["prior", "on", "default"])
+
+
+# For the notes of a manuscript's table.
+
+
+def _sentence(model: Regression) -> str:
+    design, title = model.design, model.family.title
+    title = title if model.family.is_eponym else title.lower()
+    text = f"{title} of {design.label(design.outcome.name)}"
+    if design.outcome.kind == "binary":
+        text += " ({1} against {0})".format(*design.outcome.categories)
+    if model.effects:
+        text += " with " + " and ".join(effect.title for effect in model.effects)
+    if design.weight_kind == "survey":
+        text += "; a survey-weighted pseudo-posterior"
+    elif design.weight_kind == "frequency":
+        text += "; N counts frequency weights"
+    return text + ("; drawn from the prior only, without the data." if model.prior_only else ".")
+
+
+def _references(model: Regression) -> str:
+    design, found = model.design, []
+    for name, level in _reference_levels(model).items():
+        levels = design.codings[name].levels
+        if levels and levels.names != ("False", "True"):
+            stem = re.sub(r"^(?:C|factor|as\.factor)\(([^,()]+)(?:,.*)?\)$", r"\1", name)
+            found.append(f"{level} ({design.label(stem)})")
+    return "; ".join(found) + "." if found else ""
+
+
+def _prior_statements(model: Regression, table: pd.DataFrame) -> tuple[str, ...]:
+    sharing: dict[str, list[str]] = {}
+    for name, prior, on, default in table.itertuples():
+        if default and name in model.design.columns:
+            prior, on = "normal with mean 0, scaled to the predictors", ""
+        text = ", ".join(filter(None, [prior, on])) + (" (default)" if default else "")
+        sharing.setdefault(text, []).append(name)
+    parts = [f"{_collective(model, names)} {text}" for text, names in sharing.items()]
+    if len(parts) > MAX_PRIORS_LISTED:
+        parts[MAX_PRIORS_LISTED:] = [f"and {len(parts) - MAX_PRIORS_LISTED} more"]
+    return tuple(parts)
+
+
+def _collective(model: Regression, names: list[str]) -> str:
+    words, stated = [], model.stated_priors
+    for variable in model.priors.variables:
+        word, members = variable.name, variable.rows
+        inside = [name for name in names if name in members]
+        rest = word == "coefficients" and len(inside) > 1 and not any(x in stated for x in inside)
+        rest = rest and all(x in inside or x in stated for x in members)
+        if word in ("coefficients", "thresholds") and (len(inside) == len(members) or rest):
+            words.append(word if len(inside) == len(members) else f"other {word}")
+            names = [name for name in names if name not in inside]
+    return ", ".join([*map(model.design.label, names), *words])

@@ -1,0 +1,100 @@
+"""What a family declares. Its Stan twin is stan/regression/families/<name>.stan."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import ClassVar, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from stanmodels.arrays import Floats
+from stanmodels.core.observations import OutcomeKind
+from stanmodels.data.types import Sample, WeightedRows
+from stanmodels.models.regression.families.links import LOG, Link
+from stanmodels.priors import Normal, Prior, StudentT
+
+# Each of a family's parameters for some draws and rows. "eta" is (draws, rows), on the link's
+# scale. The others are on their own, as (draws, rows), or as (draws, width) if constant.
+Values = dict[str, Floats]
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """A parameter of the outcome's distribution."""
+
+    name: str
+    link: Link
+    default_prior: Callable[["Family", Sample], Prior]  # on its constant, or on its intercept
+    label: str = ""
+    width: Literal["one", "thresholds"] = "one"  # the latter: increasing, one fewer than categories
+    square: tuple[str, str] | None = None  # the name and label of its square, if that is reported
+    fixable: bool = False  # whether a number may stand for its prior
+    needs_proper_prior: bool = False  # as the likelihood can level off while it grows
+
+    @property
+    def is_on_latent_scale(self) -> bool:
+        return self.name == "eta" or self.width == "thresholds"
+
+
+def centred_on_zero(family: "Family", sample: Sample) -> Prior:
+    offset = float(np.average(sample.offset, weights=sample.weights))
+    return Normal(0.0 - offset, 2 * family.link.large)
+
+
+# Its heavy tail lets counts that are barely overdispersed reach a phi in the thousands.
+PHI = Parameter(
+    "phi", LOG, lambda *_: StudentT(3, 0, 30), "Dispersion (phi)", needs_proper_prior=True
+)
+
+
+class Family(ABC):
+    """Throughout, `y` and `trials` are (rows,)."""
+
+    name: ClassVar[str]
+    title: ClassVar[str]
+    is_eponym: ClassVar[bool] = False  # so that the title keeps its capital within a sentence
+    kind: ClassVar[OutcomeKind]  # how the outcome is read, checked and labelled
+    parameters: ClassVar[tuple[Parameter, ...]]  # "eta" comes first
+
+    @property
+    def link(self) -> Link:
+        return self.parameters[0].link
+
+    @abstractmethod
+    def log_likelihood(self, y: Floats, trials: Floats, values: Values) -> Floats:
+        """Each row's, with every constant."""
+
+    @abstractmethod
+    def simulate(self, rng: np.random.Generator, trials: Floats, values: Values) -> np.ndarray:
+        """Outcomes; for categories, their positions in the scale."""
+
+    def expected(self, values: Values, sd: Floats | None = None) -> Floats:
+        """The mean or success probability, or each category's: (draws, rows, 1 or categories).
+
+        With `sd`, one per draw, it is averaged over a normal effect.
+        """
+        eta = values["eta"]
+        mean = self.link.inverse(eta) if sd is None else self.link.average(eta, sd[:, None])
+        return mean[..., None]
+
+    def summed(self, values: Values, total: Callable[[Floats], Floats], whole: float) -> Floats:
+        """`total` of each layer of `expected`: a weighted sum whose weights add up to `whole`."""
+        return np.column_stack([total(x) for x in np.moveaxis(self.expected(values), 2, 0)])
+
+    def compress(self, rows: WeightedRows) -> WeightedRows:
+        """Fewer rows with the same total likelihood in each cell of groups, where there are any."""
+        return rows
+
+    def stan_data(self, rows: WeightedRows, categories: int) -> dict[str, ArrayLike]:
+        return {"y": rows.y, "trials": rows.trials}
+
+    def typical_eta(self, sample: Sample) -> float:
+        """About the value of eta, less the offset, that gives the sample's mean outcome."""
+        share = (sample.weights @ sample.y + 0.5) / (sample.weights @ sample.trials + 1)
+        offset = np.average(sample.offset, weights=sample.weights)
+        return float(self.link.forward(share) - offset)
+
+    def unit(self, sample: Sample) -> float:
+        """The unit of eta, which only a continuous outcome brings with it."""
+        return 1.0

@@ -1,0 +1,83 @@
+"""What the ordered families share: P(y <= r) = F(threshold_r - eta)."""
+
+from collections.abc import Callable, Iterable, Iterator
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from stanmodels.arrays import Floats
+from stanmodels.data.types import Sample, WeightedRows
+from stanmodels.models.regression.families.family import (
+    Family,
+    Parameter,
+    Values,
+    centred_on_zero,
+)
+from stanmodels.models.regression.families.links import IDENTITY, LOGIT, Link
+from stanmodels.priors import Normal, Prior
+
+MAX_LOG_ODDS = 600  # exp of it is finite
+
+
+def _about_the_offset(family: Family, sample: Sample) -> Prior:
+    eta = centred_on_zero(family, sample)
+    return Normal(0.0 - eta.mean, eta.sd)
+
+
+def ordinal_parameters(link: Link) -> tuple[Parameter, ...]:
+    thresholds = Parameter("thresholds", IDENTITY, _about_the_offset, width="thresholds")
+    return Parameter("eta", link, centred_on_zero), thresholds
+
+
+class Ordinal(Family):
+    kind = "ordinal"
+
+    def cumulative(self, values: Values) -> Iterator[Floats]:
+        """P(y <= r) for each threshold in turn. The next one may overwrite the last."""
+        eta = values["eta"]
+        thresholds = np.ascontiguousarray(values["thresholds"].T)[:, :, None]
+        middle = (thresholds[0] + thresholds[-1]) / 2
+        if self.link is not LOGIT or (thresholds[-1] - middle).max() > MAX_LOG_ODDS / 2:
+            yield from (self.link.inverse(threshold - eta) for threshold in thresholds)
+            return
+        # One exp serves every threshold. With the draws contiguous, NumPy's inner loops are long.
+        odds = np.subtract(eta, middle, order="F")
+        np.exp(np.clip(odds, -MAX_LOG_ODDS, MAX_LOG_ODDS, out=odds), out=odds)
+        up_to = np.empty_like(odds)
+        for level in np.exp(thresholds - middle):
+            yield np.divide(level, np.add(odds, level, out=up_to), out=up_to)
+
+    def expected(self, values: Values, sd: Floats | None = None) -> Floats:
+        eta, thresholds = values["eta"], values["thresholds"]
+        curves: Iterable[Floats] = self.cumulative(values)
+        if sd is not None:
+            curves = (self.link.average(t[:, None] - eta, sd[:, None]) for t in thresholds.T)
+        shape = np.broadcast_shapes(eta.shape, (len(thresholds), 1))
+        chances = np.empty((*shape, thresholds.shape[1] + 1), order="F")
+        chances[..., 0] = 0
+        for r, up_to in enumerate(curves):
+            chances[..., r] += up_to
+            np.negative(up_to, out=chances[..., r + 1])
+        chances[..., -1] += 1
+        return np.maximum(chances, 0, out=chances)
+
+    def summed(self, values: Values, total: Callable[[Floats], Floats], whole: float) -> Floats:
+        up_to = np.array([total(layer) for layer in self.cumulative(values)])
+        return np.maximum(np.diff(up_to, axis=0, prepend=0.0, append=whole), 0.0).T
+
+    def stan_data(self, rows: WeightedRows, categories: int) -> dict[str, ArrayLike]:
+        return {"y": rows.y.astype(int) + 1}
+
+    def simulate(self, rng: np.random.Generator, trials: Floats, values: Values) -> np.ndarray:
+        eta = values["eta"]
+        latent = eta + self.link.forward(rng.random(eta.shape))
+        category = np.zeros(eta.shape, dtype=np.int64)
+        for threshold in values["thresholds"].T:
+            category += latent > threshold[:, None]
+        return category
+
+    @staticmethod
+    def bounds(values: Values) -> tuple[Floats, Floats]:
+        """Each category's lower and upper threshold, as (draws, categories)."""
+        end = np.full((len(values["thresholds"]), 1), np.inf)
+        return np.hstack([-end, values["thresholds"]]), np.hstack([values["thresholds"], end])

@@ -1,0 +1,158 @@
+"""Quantities of interest with their uncertainty."""
+
+from __future__ import annotations
+
+from numbers import Real
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from stanmodels.analysis.derived import Derived
+from stanmodels.arrays import Floats
+from stanmodels.errors import ModelError
+from stanmodels.models.regression.quantities.scenarios import value_label
+from stanmodels.report.figures import canvas, marks
+
+if TYPE_CHECKING:
+    from stanmodels.models.regression.model import Regression
+
+_MAX_SERIES = 8
+
+
+def quantity(
+    derived: Derived[Regression], *, probability: float = 0.95, ax: Axes | None = None
+) -> Figure:
+    """Curves along a numeric variable with three or more values, and otherwise intervals."""
+    model = derived.posterior.model
+    keys = derived.index.to_frame(index=False).rename(columns=str)
+    estimates = marks.bounds(derived.values, probability)
+    caption = f"{derived.title}; {marks.interval_words(probability)}"
+    along = [name for name in keys if derived.measure != "outcome" and _is_axis(model, keys[name])]
+    if along:
+        x = max(along, key=lambda name: keys[name].nunique())
+        panel = _curves(derived, keys, x, estimates, caption, ax)
+    elif len(keys) == 1:
+        panel = _distribution(derived, estimates[:, 0], caption, ax)
+    else:
+        panel = _intervals(derived, keys, estimates, caption, ax)
+    return canvas.finish(panel, ax is None, derived.posterior)
+
+
+def _is_axis(model: Regression, values: pd.Series) -> bool:
+    numeric = values.name in model.design.predictors and values.name not in model.design.levels
+    return numeric and values.nunique() > 2 and all(isinstance(x, Real) for x in values)
+
+
+def _names(model: Regression, keys: pd.DataFrame, brief: bool = False) -> pd.Series:
+    """Each row's labels in words."""
+
+    def words(name: str, value: Any) -> str:
+        text = value_label(model, name, value)
+        is_column = name in model.design.predictors and not brief
+        return f"{model.design.label(name)} = {text}" if is_column else text
+
+    rows = keys.itertuples(index=False) if keys.shape[1] else [()] * len(keys)
+    return pd.Series([", ".join(map(words, keys.columns, row)) for row in rows])
+
+
+def _series_title(model: Regression, keys: pd.DataFrame) -> str:
+    names = [model.design.outcome.name if x == "category" else x for x in keys if x != "contrast"]
+    return ", ".join(map(model.design.label, names))
+
+
+def _curves(
+    derived: Derived[Regression],
+    keys: pd.DataFrame,
+    x: str,
+    estimates: Floats,
+    caption: str,
+    ax: Axes | None,
+) -> Axes:
+    """A panel for each category, unless all must share the user's."""
+    model = derived.posterior.model
+    by_panel = ["category"] if "category" in keys and ax is None else []
+    others = keys.drop(columns=[x, *by_panel])
+    titles, series = _names(model, keys[by_panel]), _names(model, others, brief=True)
+    if series.nunique() > 3 * _MAX_SERIES:
+        raise ModelError(f"{series.nunique()} curves cannot be told apart. List fewer values.")
+    heading = canvas.wrapped(caption, 44)
+    if by_panel:
+        tall = canvas.lines(canvas.wrapped(title, 28) for title in titles)
+        axes = canvas.panels(titles.nunique(), None, 1.2 + canvas.LINE * tall, extra=0.45)
+    else:
+        axes = [canvas.single(ax, 2.2 + canvas.LINE * canvas.lines([heading]))]
+    for title, panel in zip(titles.unique(), axes, strict=True):
+        entries = []
+        for i, name in enumerate(series.unique()):
+            rows = keys[x][(titles == title) & (series == name)].sort_values()
+            where, (mean, lower, upper) = rows.to_numpy(float), estimates[:, rows.index]
+            panel.fill_between(where, lower, upper, color="black", alpha=0.14, linewidth=0)
+            style = {"ls": canvas.DASHES[i % 6], "color": ("0", "0.5")[i // 6 % 2], "linewidth": 1}
+            entries.append((panel.plot(where, mean, **style)[0], name))
+        if derived.measure in ("difference", "effect"):
+            marks.zero_line(panel, vertical=False)
+        panel.margins(x=0)
+        if by_panel:
+            canvas.label(panel, title=title, width=28)
+            if panel is not axes[0]:
+                panel.sharey(axes[0])
+    if derived.measure == "probability":
+        axes[0].set_ylim(0, 1.05 * estimates.max())
+    figure, variable = canvas.figure_of(axes[0]), model.design.label(x)
+    if by_panel:
+        figure.supylabel(canvas.wrapped(caption, int(13 * figure.get_figheight())), **canvas.TEXT)
+        for panel in axes[-(2 if len(axes) in (2, 4) else 3) :]:
+            panel.set_xlabel(canvas.wrapped(variable, 28), **canvas.TEXT)
+    else:
+        canvas.label(axes[0], variable, derived.measure.capitalize(), caption, 44)
+    if len(entries) > 1:
+        canvas.legend(axes[0], entries, ax is None, _series_title(model, others))
+    return axes[0]
+
+
+def _intervals(
+    derived: Derived[Regression],
+    keys: pd.DataFrame,
+    estimates: Floats,
+    caption: str,
+    ax: Axes | None,
+) -> Axes:
+    """The last level names the rows, and the others get a marker each, if they are few."""
+    model = derived.posterior.model
+    outer = keys.iloc[:, :-1]
+    series, names = _names(model, outer, brief=True), _names(model, keys.iloc[:, -1:])
+    if series.nunique() > _MAX_SERIES or not derived.index.is_unique:
+        series, names = pd.Series("", names.index), _names(model, keys)
+        rows, ticks = np.arange(len(names)), list(names)
+    else:
+        rows, distinct = pd.factorize(names)
+        ticks = list(distinct)
+    panel = marks.rows_panel(ax, ticks, series.nunique(), caption)
+    entries = []
+    for i, name in enumerate(series.unique()):
+        own = (series == name).to_numpy()
+        entries.append(
+            (marks.intervals(panel, rows[own], estimates[:, own], i, series.nunique()), name)
+        )
+    if derived.measure in ("difference", "effect", "probability"):
+        marks.zero_line(panel)
+    if len(entries) > 1:
+        canvas.legend(panel, entries, ax is None, _series_title(model, outer))
+    return panel
+
+
+def _distribution(
+    derived: Derived[Regression], estimate: Floats, caption: str, ax: Axes | None
+) -> Axes:
+    draws = derived.values[:, 0]
+    panel = canvas.single(ax, 1.8 + canvas.LINE * canvas.lines([canvas.wrapped(caption, 48)]))
+    marks.histogram(panel, draws)
+    top = panel.get_ylim()[1]
+    marks.intervals(panel, [-0.06 * top], estimate[:, None])
+    canvas.hide_density_axis(panel)
+    panel.set_ylim(-0.12 * top, top)
+    canvas.label(panel, caption, width=48)
+    return panel

@@ -1,0 +1,67 @@
+"""The latent scale of an ordinal or binary outcome, cut at its thresholds."""
+
+from __future__ import annotations
+
+from itertools import pairwise
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from stanmodels.arrays import Floats
+from stanmodels.core.posterior import Posterior
+from stanmodels.data.types import Rows
+from stanmodels.errors import ModelError
+from stanmodels.report.figures import canvas, marks
+
+if TYPE_CHECKING:
+    from stanmodels.models.regression.model import Regression
+
+
+def latent(
+    posterior: Posterior[Regression], *, probability: float = 0.95, ax: Axes | None = None
+) -> Figure:
+    """The average case's latent outcome at the posterior mean, with any effects at zero.
+
+    The scale's origin is that case, and the thresholds' intervals are relative to it.
+    """
+    model, draws = posterior.model, posterior.draws
+    design, link = model.design, model.family.link
+    if not design.outcome.categories:
+        raise ModelError("Only an ordinal or binary outcome has a latent scale with thresholds.")
+    sample = model.sample
+    shares = sample.weights / sample.weights.sum()
+    case = Rows((shares @ sample.X)[None], np.array([shares @ sample.offset]), np.ones(1), ())
+    fixed = (term for term in model.terms if term.stan_addend and term not in model.effects)
+    eta = sum((term.contribution(draws, case) for term in fixed), np.zeros((len(draws), 1)))
+    thresholds = draws.arrays.get("thresholds", 0.0)
+    cuts, lower, upper = marks.bounds(thresholds - eta, probability)
+    reach = float(link.forward(np.array(0.997)))
+    edges = np.r_[min(-reach, cuts[0] - reach / 5), cuts, max(reach, cuts[-1] + reach / 5)]
+    chances = np.diff(link.inverse(cuts), prepend=0, append=1)
+
+    def density(x: Floats) -> Floats:
+        return (link.inverse(x + 1e-4) - link.inverse(x - 1e-4)) / 2e-4
+
+    panel, peak = canvas.single(ax, 2.3), float(density(np.zeros(())))
+    entries: list[Any] = []
+    greys = np.linspace(0.97, 0.3, len(chances))
+    for i, (low, high) in enumerate(pairwise(edges)):
+        x = np.linspace(low, high, 100)
+        area = panel.fill_between(x, density(x), fc=str(greys[i]), ec="black", linewidth=0.6)
+        entries.append((area, f"{design.outcome.categories[i]} ({chances[i]:.0%})"))
+    heights = -peak * (0.07 + 0.07 * (np.arange(len(cuts)) % 3))
+    panel.vlines(cuts, heights, 0, color="black", linewidth=0.5)
+    panel.hlines(heights, lower, upper, color="black", linewidth=1.2)
+    panel.plot(cuts, heights, "o", color="black", markersize=2.5)
+    canvas.hide_density_axis(panel)
+    panel.set(xlim=edges[[0, -1]], ylim=(heights.min() - 0.07 * peak, 1.05 * peak))
+    caption = (
+        f"Latent {design.label(design.outcome.name)} around the average case"
+        f"{' with no effect' if model.effects else ''}; "
+        f"thresholds with {100 * probability:g}% intervals"
+    )
+    canvas.label(panel, caption, width=48)
+    canvas.legend(panel, entries, ax is None)
+    return canvas.finish(panel, ax is None, posterior)

@@ -1,0 +1,43 @@
+"""The estimators of a regression's marginal likelihood."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from stanmodels.analysis.evidence.estimators import stan_estimators
+from stanmodels.classical.chib import chib_normal, chib_probit
+from stanmodels.core.posterior import Posterior
+from stanmodels.core.protocol import Estimator
+from stanmodels.models.regression.conditionals import LinearModel, variance_prior
+from stanmodels.numerics.evidence import Evidence
+
+if TYPE_CHECKING:
+    from stanmodels.models.regression.model import Regression
+
+TARGET_SE = 0.015
+MANY_ROWS = 20_000
+
+
+def estimators_for(model: Regression) -> dict[str, Estimator]:
+    target_se = max((effect.target_se for effect in model.effects), default=TARGET_SE)
+    estimators = stan_estimators(model, target_se, is_dear=len(model.merged.rows) > MANY_ROWS)
+    refusal = estimators["chib_jeliazkov"].refusal
+    if not refusal and model.family.name not in ("normal", "probit"):
+        refusal = "needs the Gibbs sampler of the normal or probit family"
+    estimators["chib"] = Estimator(_chib, 2 * target_se, "gibbs", refusal=refusal)
+    for effect in model.effects:
+        estimators |= effect.estimators(model)
+    return estimators
+
+
+def _chib(posterior: Posterior[Regression], rng: np.random.Generator, _: float) -> Evidence:
+    model, draws = posterior.model, posterior.draws
+    linear = LinearModel.of(model)
+    rows, prior = linear.rows, (linear.prior_mean, linear.prior_precision)
+    if model.family.name == "probit":
+        coefficients = posterior.by_chain(linear.coefficients(draws))
+        return chib_probit(linear.X, rows.y, rows.offset, *prior, coefficients, rng)
+    y, variances = rows.y - rows.offset, posterior.by_chain(draws["sigma"] ** 2)
+    return chib_normal(linear.X, y, rows.weights, *prior, variance_prior(model), variances)

@@ -1,0 +1,220 @@
+"""A regression as generic code knows it. It only delegates, and imports what a plain fit does not
+need when that is first asked for."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+
+from stanmodels.core.capabilities import Cases, MarginalPriors, Replication
+from stanmodels.core.description import Description
+from stanmodels.core.draws import Draws
+from stanmodels.core.observations import Observations, Source
+from stanmodels.core.protocol import Arrays, Estimator, Geometry, Method, Model, Record
+from stanmodels.errors import PriorError
+from stanmodels.inference.stan_methods import stan_methods
+from stanmodels.models.regression import record, specification
+from stanmodels.models.regression.coordinates import initial_coordinates
+from stanmodels.models.regression.describing import describe
+from stanmodels.models.regression.gibbs import Gibbs
+from stanmodels.models.regression.prior_draws import draw_from_prior
+from stanmodels.models.regression.program import program
+from stanmodels.models.regression.stan_target import StanTarget, laplace_start
+from stanmodels.models.regression.structure import Structure
+from stanmodels.models.regression.survey import SurveyWeighted
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+class Regression(Structure, Model):
+    kind = "regression"
+
+    @classmethod
+    def specified(cls, wanted: specification.Specification, data: object) -> Self:
+        return specification.specify(cls, wanted, data)
+
+    @classmethod
+    def from_record(cls, described: Record, arrays: Arrays) -> Self:
+        return record.decode(cls, described, arrays)
+
+    def to_record(self) -> tuple[Record, Arrays]:
+        return record.encode(self)
+
+    # What it is.
+
+    @property
+    def geometry(self) -> Geometry:
+        return self.effects[-1].geometry if self.effects else "regular"
+
+    @property
+    def stan_code(self) -> str:
+        return program(self)[0]
+
+    @property
+    def has_data(self) -> bool:
+        return self.stored_sample is not None
+
+    def observations(self) -> Observations:
+        design, sample, outcome = self.design, self.sample, self.design.outcome
+        counters = tuple(name for name in (design.weights, design.trials) if name)
+        return Observations(
+            outcome.name,
+            outcome.kind,
+            sample.y,
+            sample.trials,
+            sample.weights,
+            design.weight_kind,
+            design.label(outcome.name),
+            design.label(design.trials) if design.trials else "",
+            outcome.categories,
+            design.codes,
+            Source(
+                sample.frame,
+                sample.positions,
+                self.accounting.n_given,
+                counters,
+                design.value_labels,
+            ),
+        )
+
+    def values(self, name: str, draws: Draws, elements: slice = slice(None)) -> np.ndarray:
+        if name == "effects":
+            return self.effects[0].fitted(draws, elements)
+        return draws.flat(name)[:, elements]
+
+    def describe(self) -> Description:
+        return describe(self)
+
+    def relabelled(self, labels: Mapping[str, str]) -> Self:
+        return replace(self, design=replace(self.design, labels={**self.design.labels, **labels}))
+
+    def label_keys(self) -> list[str]:
+        design = self.design
+        rows = [row for x in self.variables if x.is_summarised for row in x.rows]
+        groupings = [grouping.name for grouping in design.effects if grouping.columns]
+        return [*rows, *design.predictors, design.outcome.name, *groupings]
+
+    def without_data(self) -> Self:
+        return replace(self, stored_sample=None)
+
+    def disclosure(self) -> str:
+        if self.has_data:
+            rows, columns = self.sample.frame.shape
+            return f"the {rows:,} rows and {columns:,} columns of data that the model used"
+        groupings = ", ".join(one.name for one in self.design.effects if one.columns)
+        return (
+            groupings and f"no rows of data, but the label and effect of each group in {groupings}"
+        )
+
+    # Sampling.
+
+    def methods(self) -> Mapping[str, Method[Regression]]:
+        methods = stan_methods(laplace_start) | {"gibbs": Gibbs()}
+        for effect in self.effects:
+            methods |= effect.methods()
+        if self.design.weight_kind == "survey" and not self.prior_only:
+            return {name: SurveyWeighted(method) for name, method in methods.items()}
+        return methods
+
+    def stan_target(self, draws: Draws) -> StanTarget:
+        if self.effects:
+            return StanTarget(self.effects[-1].coordinates(self, draws)).guarded(draws)
+        return StanTarget(initial_coordinates(self)).guarded(draws)
+
+    def in_form(self, far_tails: bool | None = None, threads: int | None = None) -> Self:
+        """With another form of the Stan program. The merged rows are dear, and are kept."""
+        changed = replace(
+            self, far_tails=far_tails or self.far_tails, threads=threads or self.threads
+        )
+        vars(changed).update(merged=self.merged)
+        return changed
+
+    # Evidence.
+
+    def estimators(self) -> Mapping[str, Estimator]:
+        from stanmodels.models.regression.marginal_likelihoods import estimators_for
+
+        return estimators_for(self)
+
+    def why_no_likelihood(self) -> str:
+        if self.design.weight_kind != "survey":
+            return ""
+        return (
+            "has survey weights, and a pseudo-posterior has no marginal likelihood, Bayes factor "
+            "or LOO. Fit without the weights, with the design variables as predictors."
+        )
+
+    def why_no_evidence(self) -> str:
+        if not self.priors.improper:
+            return ""
+        return (
+            f"has an improper (flat) prior on {', '.join(map(repr, self.priors.improper))}, so its "
+            "marginal likelihood is not defined. Give proper priors and fit again."
+        )
+
+    def cases(self) -> Cases:
+        from stanmodels.models.regression.pointwise import cases_of
+
+        return cases_of(self)
+
+    # Simulation.
+
+    def replicate(self, draws: Draws, seed: int, groups: str) -> Replication:
+        from stanmodels.models.regression.quantities.replication import ReplicatedCases
+
+        return ReplicatedCases(self, draws, seed, groups)
+
+    def without_likelihood(self) -> Self:
+        if self.priors.improper:
+            raise PriorError(
+                f"The prior on {self.priors.improper[0]!r} is flat, so nothing can be drawn from "
+                "it alone. Give it a proper prior."
+            )
+        return replace(self, prior_only=True)
+
+    def draw_prior(self, rng: np.random.Generator, size: int) -> Draws:
+        prior = self.without_likelihood()
+        draws = draw_from_prior(prior, rng, size)
+        for effect in prior.effects:
+            draws = effect.completed(prior, draws, rng)
+        return draws
+
+    def marginal_priors(self) -> MarginalPriors:
+        from stanmodels.models.regression.marginal_prior import ReportedPriors
+
+        return ReportedPriors(self)
+
+    def with_simulated_outcome(self, truth: Draws, rng: np.random.Generator) -> Self:
+        """No check on the data may stop it: leaving some out would bias a calibration."""
+        sample = self.sample
+        y = self.family.simulate(rng, sample.trials, self.evaluate(truth, sample))[0]
+        counts = tuple(np.bincount(y, minlength=len(self.counts))) if self.counts else ()
+        return replace(self, stored_sample=replace(sample, y=y.astype(float)), counts=counts)
+
+    # Other priors and rows.
+
+    def with_prior_scaled(self, factor: float) -> Self:
+        return replace(self, priors=self.priors.with_slopes_scaled(factor))
+
+    def with_priors(self, stated: Mapping[str, object]) -> Self:
+        return specification.with_priors(self, stated)
+
+    def with_priors_of(self, other: Self) -> Self:
+        return replace(self, priors=other.priors)
+
+    def on_rows(self, kept: np.ndarray) -> Self:
+        return specification.on_rows(self, kept)
+
+    # Figures.
+
+    def figures(self) -> Mapping[str, Callable[..., Figure]]:
+        from stanmodels.models.regression.figures import FIGURES
+
+        return FIGURES
+
+    def report_figures(self) -> Mapping[str, Callable[..., Figure]]:
+        return {k: x for effect in self.effects for k, x in effect.report_figures().items()}

@@ -1,0 +1,176 @@
+"""The cases that a quantity of interest is averaged over, with some of their columns set."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from itertools import product
+from math import prod
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from stanmodels.arrays import Floats
+from stanmodels.errors import DataError, LimitError, ModelError, suggestion
+from stanmodels.formula.levels import show
+from stanmodels.io.reading import as_frame
+from stanmodels.models.regression.quantities import cases
+
+if TYPE_CHECKING:
+    from stanmodels.models.regression.model import Regression
+
+MAX_SCENARIOS = 2_000
+
+
+@dataclass(frozen=True)
+class Scenarios:
+    """`at=`: single values hold throughout, and lists are crossed."""
+
+    fixed: dict[str, Any]
+    varied: dict[str, list[Any]]
+
+    @classmethod
+    def of(cls, model: Regression, at: Mapping[str, Any] | None) -> Scenarios:
+        if at is not None and not isinstance(at, Mapping):
+            raise ModelError("at= maps columns to values, as in at={'age': [30, 60], 'educ': 4}.")
+        fixed, varied = {}, {}
+        for name, stated in (at or {}).items():
+            check_variable(model, name)
+            if pd.api.types.is_list_like(stated):
+                varied[name] = list(dict.fromkeys(checked_value(name, value) for value in stated))
+                if not varied[name]:
+                    raise ModelError(f"at= lists no values for {name!r}. Give at least one.")
+            else:
+                fixed[name] = checked_value(name, stated)
+        if (count := prod(map(len, varied.values()))) > MAX_SCENARIOS:
+            raise LimitError(
+                f"at= makes {count:,} combinations, and the limit is {MAX_SCENARIOS:,}. "
+                "List fewer values."
+            )
+        return cls(fixed, varied)
+
+    @property
+    def names(self) -> list[str]:
+        return [*self.fixed, *self.varied]
+
+    def settings(self) -> list[dict[str, Any]]:
+        crossed = product(*self.varied.values())
+        return [self.fixed | dict(zip(self.varied, values, strict=True)) for values in crossed]
+
+
+def check_variable(model: Regression, name: Any) -> None:
+    known = [*model.design.predictors, *cases.group_columns(model)]
+    if not isinstance(name, str) or name not in known:
+        raise ModelError(
+            f"{name!r} is not a column on the right of the formula. {suggestion(name, known)} "
+            "Name the data's column: terms made from it follow."
+        )
+
+
+def checked_value(name: str, value: Any) -> Any:
+    if not pd.api.types.is_scalar(value) or pd.isna(value):
+        raise ModelError(f"{name!r} cannot be set to {value!r}. Give one number or level.")
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def group_treatment(model: Regression, over: Any, groups: str | None, named: Iterable[str]) -> str:
+    """Cases keep their groups. The typical case has none, unless it is given one."""
+    columns, named = cases.group_columns(model), set(named)
+    chosen = [name for name in columns if name in named]
+    typical = isinstance(over, str) and over == "typical"
+    if groups is None:
+        groups = "average" if typical and not chosen else "known"
+    if cases.is_averaged(model, groups):
+        if unused := [name for name in chosen if name not in model.design.predictors]:
+            raise ModelError(f"groups='average' leaves no group for {unused[0]!r} to set.")
+    elif typical and (lacking := [name for name in columns if name not in named]):
+        raise ModelError(
+            f"The typical case has no {lacking[0]!r}. Give it one in at=, or pass groups='average'."
+        )
+    return groups
+
+
+def population(model: Regression, over: Any) -> tuple[pd.DataFrame, Floats]:
+    """The cases, and their weights, which sum to one."""
+    if isinstance(over, str) and over == "typical":
+        return pd.DataFrame(typical_case(model), index=[0]), np.ones(1)
+    if isinstance(over, str):
+        if over != "observed":
+            raise ModelError(f"over is 'observed', 'typical' or a DataFrame, not {over!r}.")
+        return model.sample.frame, model.sample.weights / model.sample.weights.sum()
+    frame, name = as_frame(over), model.design.weights
+    if not len(frame):
+        raise DataError("over= has no rows. Check any filter that made it.")
+    weights: Floats = np.ones(len(frame))
+    if name in frame.columns:
+        weights = numbers(frame[name])
+        if not (np.isfinite(weights).all() and weights.min() >= 0 and weights.any()):
+            raise DataError(
+                f"The weights {name!r} in over= must be numbers from zero up, and not all zero. "
+                "Correct them, or drop the column to weigh the rows equally."
+            )
+    return frame, weights / weights.sum()
+
+
+def typical_case(model: Regression) -> dict[str, Any]:
+    """Each numeric column at its mean, and each factor at its commonest level."""
+    sample, case = model.sample, {}
+    for name in model.design.predictors:
+        if name in model.design.levels:
+            codes, values = pd.factorize(sample.frame[name], sort=True)
+            case[name] = values.tolist()[np.bincount(codes, sample.weights).argmax()]
+        else:
+            case[name] = float(np.average(numbers(sample.frame[name]), weights=sample.weights))
+    return case
+
+
+def numbers(column: pd.Series) -> Floats:
+    """With nan for what is no number."""
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        column = column.astype(object)
+    return pd.to_numeric(column, errors="coerce").to_numpy(dtype=float, na_value=np.nan)
+
+
+def with_columns(frame: pd.DataFrame, values: Mapping[str, Any]) -> pd.DataFrame:
+    changed = frame.copy(deep=False)
+    for name, value in values.items():
+        changed[name] = value
+    return changed
+
+
+def value_label(model: Regression, name: str, value: Any) -> str:
+    """A factor's level by its name, and a number briefly."""
+    if name in model.design.levels:
+        levels = model.design.column_levels[name]
+        if (position := levels.find(value)) >= 0:
+            return levels.names[position]
+    return f"{value:.6g}" if isinstance(value, float) and value % 1 else show(value)
+
+
+def in_words(
+    model: Regression, over: Any, groups: str, at: Scenarios, moved: str = ""
+) -> list[str]:
+    """What a quantity holds fixed and what it averages over."""
+
+    def listed(values: Mapping[str, Any]) -> str:
+        return ", ".join(f"{x} = {value_label(model, x, value)}" for x, value in values.items())
+
+    notes = [f"At {listed(at.fixed)}."] if at.fixed else []
+    if not isinstance(over, str):
+        frame = as_frame(over)
+        weighted = (
+            f", weighted by {model.design.weights}" if model.design.weights in frame.columns else ""
+        )
+        notes.append(f"Averaged over the {len(frame):,} given row(s){weighted}.")
+    elif over == "observed":
+        weighted = f", weighted by {model.design.weights}" if model.design.weights else ""
+        notes.append(f"Averaged over the {model.n:,} observed cases{weighted}.")
+    else:
+        rest = {x: v for x, v in typical_case(model).items() if x not in (*at.names, moved)}
+        notes.append(f"For the typical case{': ' if rest else ''}{listed(rest)}.")
+    if cases.is_averaged(model, groups):
+        notes.append("Averaged over the distribution of the effects.")
+    elif model.effects:
+        notes.append("With each case's own group effect.")
+    return notes

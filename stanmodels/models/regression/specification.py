@@ -1,0 +1,136 @@
+"""What a user asks for, and the regression that it makes of some data."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, TypeVar
+
+import numpy as np
+
+from stanmodels.data import Accounting, DataOptions, Design, Sample, prepare
+from stanmodels.errors import DataError, ModelError, Option
+from stanmodels.models.regression.families.family import Family
+from stanmodels.models.regression.identification import check_identification
+from stanmodels.models.regression.prior_choice import choose_priors
+from stanmodels.models.regression.term_lists import learn_predictors, terms_of
+
+if TYPE_CHECKING:
+    from stanmodels.models.regression.model import Regression
+
+R = TypeVar("R", bound="Regression")
+Prepared = tuple[Design, Sample, Accounting]
+
+
+@dataclass(frozen=True)
+class Specification:
+    formula: str
+    family: Family
+    data_options: DataOptions = field(default_factory=DataOptions)
+    priors: Mapping[str, object] | None = None
+    prior_only: bool = False
+
+    def prepared(self, data: object) -> Prepared:
+        return prepare(self.formula, data, self.family.kind, self.data_options)
+
+
+def specify(kind: type[R], wanted: Specification, data: object) -> R:
+    return _built(kind, wanted, *wanted.prepared(data))
+
+
+def specify_imputations(kind: type[R], wanted: Specification, data: Sequence[object]) -> list[R]:
+    """The first's knots, centres and default priors serve all, or the draws could not be pooled."""
+    if not data:
+        raise DataError("The list of imputed data sets is empty.")
+    models = [specify(kind, wanted, data[0])]
+    first = models[0]
+    for number, one in enumerate(data[1:], 2):
+        design, sample, accounting = wanted.prepared(one)
+        _require_same_model(number, design, sample, first)
+        sample = first.design.sample(sample.frame, sample.positions)
+        model = _built(kind, wanted, first.design, sample, accounting)
+        models.append(replace(model, priors=first.priors, predictors=first.predictors))
+    return models
+
+
+def specification_of(model: Regression) -> Specification:
+    """For data that are already clean, as `model.sample.frame` is."""
+    design = model.design
+    options = DataOptions(
+        trials=design.trials,
+        frequency_weights=design.weights if design.weight_kind == "frequency" else None,
+        survey_weights=design.weights if design.weight_kind == "survey" else None,
+    )
+    return Specification(
+        design.formula, model.family, options, model.stated_priors, model.prior_only
+    )
+
+
+def with_priors(model: R, stated: Mapping[str, object]) -> R:
+    restated: set[str] = set()
+    for variable in model.priors.variables:
+        if variable.name in stated or variable.square in stated:
+            restated |= {*variable.rows, variable.square}
+    kept = {name: prior for name, prior in model.stated_priors.items() if name not in restated}
+    wanted = replace(specification_of(model), priors=kept | dict(stated))
+    return _built(type(model), wanted, model.design, model.sample, model.accounting)
+
+
+def on_rows(model: R, kept: np.ndarray) -> R:
+    wanted = specification_of(model)
+    design, sample, accounting = wanted.prepared(model.sample.frame[kept])
+    notice = f"{(~kept).sum():,} complete row(s) were dropped because another model lacks them."
+    accounting = replace(
+        model.accounting, n_used=accounting.n_used, notices=(*accounting.notices, notice)
+    )
+    sample = replace(sample, positions=model.sample.positions[kept])
+    return _built(type(model), wanted, design, sample, accounting)
+
+
+def _built(
+    kind: type[R], wanted: Specification, design: Design, sample: Sample, accounting: Accounting
+) -> R:
+    if design.weight_kind == "survey" and design.effects:
+        raise ModelError(
+            "Survey weights cannot be combined with group effects: that needs weights for the "
+            "groups as well as the rows. Enter the groups as a factor, or leave out the weights."
+        )
+    family, categories = wanted.family, len(design.outcome.categories)
+    predictors = learn_predictors(design, family, sample)
+    terms = terms_of(design, family, predictors)
+    priors = choose_priors(wanted.priors, terms, design, family, sample)
+    if not priors.free:
+        raise ModelError("This model has nothing to estimate. Add an intercept or a predictor.")
+    counts = np.bincount(sample.y.astype(int), sample.weights, categories) if categories else ()
+    model = kind(
+        design,
+        sample,
+        accounting,
+        family,
+        predictors,
+        priors,
+        n=round(sample.weights.sum()),
+        counts=tuple(map(float, counts)),
+        stated_priors=dict(wanted.priors or {}),
+        notices=() if wanted.prior_only else check_identification(design, sample, priors),
+    )
+    return model.without_likelihood() if wanted.prior_only else model
+
+
+def _require_same_model(number: int, design: Design, sample: Sample, first: Regression) -> None:
+    aspects = {
+        "number of complete rows": (len(sample), len(first.sample)),
+        "outcome categories": (design.outcome.categories, first.design.outcome.categories),
+        "coefficients": (design.columns, first.design.columns),
+        "factor levels": (design.levels, first.design.levels),
+        "groups": (design.effects, first.design.effects),
+    }
+    for aspect, (own, expected) in aspects.items():
+        if own != expected:
+            raise DataError(
+                f"Imputation {number} differs from the first in its {aspect}: {str(own)[:200]} "
+                f"against {str(expected)[:200]}. A list must hold imputations of one data set, "
+                "with the same rows, levels and groups; ",
+                Option("order"),
+                " declares an outcome's scale.",
+            )

@@ -1,0 +1,161 @@
+"""A regression's parts, and the one function that evaluates them."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, fields, replace
+from functools import cached_property, partial
+
+import numpy as np
+
+from stanmodels.arrays import Floats
+from stanmodels.core.draws import Draws
+from stanmodels.core.variables import Variable
+from stanmodels.data import Design
+from stanmodels.data.types import Accounting, Rows, Sample
+from stanmodels.errors import ModelError, Option
+from stanmodels.models.regression.families.family import Family, Values
+from stanmodels.models.regression.merging import Merged, merge
+from stanmodels.models.regression.prior_set import PriorSet
+from stanmodels.models.regression.term_lists import Predictors, terms_of
+from stanmodels.models.regression.terms.effect import Effect, Expected, shifted
+from stanmodels.models.regression.terms.term import Term
+
+
+@dataclass(frozen=True, eq=False)
+class Structure:
+    design: Design
+    stored_sample: Sample | None  # None in a fit that was saved without its data
+    accounting: Accounting
+    family: Family
+    predictors: Predictors
+    priors: PriorSet
+    n: int  # rows used; with frequency weights, the cases that they stand for
+    counts: tuple[float, ...]  # of each category of an ordinal or binary outcome
+    stated_priors: Mapping[str, object] = field(default_factory=dict)
+    prior_only: bool = False
+    notices: tuple[str, ...] = ()
+    # The form of its Stan program.
+    far_tails: bool = False
+    threads: int = 1
+
+    def __getstate__(self) -> dict[str, object]:
+        """Without what is cached, which a worker process computes again."""
+        return {one.name: getattr(self, one.name) for one in fields(self)}
+
+    @property
+    def sample(self) -> Sample:
+        if self.stored_sample is None:
+            raise ModelError(
+                "This needs the model's data, and the fit was saved without them. Pass new data "
+                "where the call takes it, or use a copy that was not saved with ",
+                Option("data", False),
+                ".",
+            )
+        return self.stored_sample
+
+    @cached_property
+    def terms(self) -> tuple[Term, ...]:
+        return terms_of(self.design, self.family, self.predictors)
+
+    @cached_property
+    def effects(self) -> tuple[Effect, ...]:
+        return tuple(term for term in self.terms if isinstance(term, Effect))
+
+    @cached_property
+    def variables(self) -> tuple[Variable, ...]:
+        """A fixed parameter has no row. A square is shown only where the prior is on it."""
+        priors, shown = self.priors, list[Variable]()
+        roots = {variable.square: variable.name for variable in priors.variables}
+        for term in self.terms:
+            for variable in term.variables():
+                if roots.get(variable.name, variable.name) in priors.fixed:
+                    variable = replace(variable, role="internal")
+                elif variable.name in roots:
+                    variable = replace(variable, minor=variable.name not in priors.entries)
+                shown.append(variable)
+        for effect in self.effects:
+            shown += effect.unit_variables(self.stored_sample)
+        return tuple(shown)
+
+    @cached_property
+    def merged(self) -> Merged:
+        """The rows that Stan gets."""
+        per_row = any(effect.per_row for effect in self.effects)
+        rows = self.sample if per_row else self.family.compress(self.sample)
+        summed_out = [bool(effect.stan_likelihood) for effect in self.effects]
+        return merge(rows, across_groups=all(summed_out))
+
+    def evaluate(
+        self, draws: Draws, rows: Rows, seed: int = 0, leaving_out: Collection[Effect] = ()
+    ) -> Values:
+        """Each of the family's parameters. `seed` fixes the effects of unseen groups."""
+        values: Values = {}
+        for parameter in self.family.parameters:
+            own = [x for x in self.terms if x.parameter is parameter and not isinstance(x, Effect)]
+            parts = [term.contribution(draws, rows) for term in own]
+            if parameter.name not in self.predictors:
+                values[parameter.name] = parts[0]
+                continue
+            total = _summed(parts, (len(draws), len(rows)))
+            values[parameter.name] = (
+                total if parameter.name == "eta" else parameter.link.inverse(total)
+            )
+        for effect in self.effects:
+            if (stretch := effect.stretch(draws)) is not None:
+                latent = [x.name for x in self.family.parameters if x.is_on_latent_scale]
+                values |= {name: stretch * values[name] for name in latent}
+            if effect.name not in [one.name for one in leaving_out]:
+                values = shifted(values, effect.of_rows(draws, rows, seed))
+        return values
+
+    def expected_on_average(self, draws: Draws, rows: Rows) -> Floats:
+        """`Family.expected`, averaged over the distribution of the effects."""
+        expected: Expected = self.family.expected
+        for effect in self.effects:
+            expected = partial(effect.average, expected, draws)
+        values = self.evaluate(draws, rows, leaving_out=self.effects)
+        return expected(values | {"eta": np.asfortranarray(values["eta"])}, None)
+
+    def with_derived(self, draws: Draws) -> Draws:
+        return draws | {name: x for term in self.terms for name, x in term.derived(draws).items()}
+
+    # The intercept or the thresholds are the location. They are reported at x = 0, with any
+    # effects centred. The sampler and the prior may have them elsewhere.
+
+    @cached_property
+    def is_centred(self) -> bool:
+        """Whether the sampler has the location at the mean of x, as it does unless bounded."""
+        rows = [row for x in self.priors.variables if x.location for row in x.rows]
+        return bool(rows) and all(self.priors.support(row) == "real" for row in rows)
+
+    @property
+    def prior_is_shifted(self) -> bool:
+        at_mean = self.priors.at_mean and any(term.stan_at_mean for term in self.terms)
+        return at_mean or any(term.shifts_location for term in self.terms)
+
+    def at_mean(self, draws: Draws) -> Floats:
+        return np.zeros(len(draws)) + sum(term.at_mean(draws) for term in self.terms)
+
+    def prior_shift(self, draws: Draws) -> Floats:
+        """What carries the reported location to the one that the prior is on."""
+        shift = self.at_mean(draws) if self.priors.at_mean else np.zeros(len(draws))
+        return shift - sum(effect.absorbed(draws) for effect in self.effects)
+
+    def moved(self, draws: Draws, shift: Floats) -> Draws:
+        """The same draws with `shift` taken out of eta and into the location."""
+        locations = (variable for variable in self.priors.variables if variable.location)
+        return draws | {x.name: (draws[x.name].T + x.location * shift).T for x in locations}
+
+    def prior_quantities(self, draws: Draws) -> Draws:
+        return self.moved(draws, self.prior_shift(draws))
+
+    def log_prior(self, draws: Draws) -> Floats:
+        return self.priors.log_density(self.prior_quantities(draws))
+
+
+def _summed(parts: list[Floats], shape: tuple[int, int]) -> Floats:
+    """In place where a part is a new array of the full shape, as a product with X is."""
+    new = [i for i, part in enumerate(parts) if part.shape == shape and part.base is None]
+    total = parts.pop(new[0]) if new else np.zeros(shape)
+    for part in parts:
+        total += part
+    return total

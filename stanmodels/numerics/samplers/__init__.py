@@ -1,1 +1,0 @@
-"""The classical samplers, one a file. Each runs one chain from a random generator."""

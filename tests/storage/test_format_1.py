@@ -1,0 +1,56 @@
+"""Files that the first release wrote, of every twelfth row of anes96, and what it said of them.
+Every release must open them whole. Never write them again."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import stanmodels as stm
+
+FOLDER = Path(__file__).with_name("format-1")
+EXPECTED = json.loads((FOLDER / "expected.json").read_text())
+
+
+@pytest.fixture(params=["as written", "saved again"])
+def load(request, tmp_path):
+    def opened(name):
+        fit = stm.load(FOLDER / f"{name}.nc")
+        if request.param == "as written":
+            return fit
+        fit.save(tmp_path / "again.nc")
+        return stm.load(tmp_path / "again.nc")
+
+    return opened
+
+
+@pytest.mark.parametrize("name", EXPECTED)
+def test_it_says_what_it_said(name, load, anes):
+    fit, expected = load(name), EXPECTED[name]
+    assert (fit.method, fit.converged) == (expected["method"], expected["converged"])
+    assert str(fit) == expected["print"]
+    summary = fit.summary()[["mean", "sd", "ess_bulk"]]
+    assert list(summary.index) == list(expected["summary"])
+    np.testing.assert_allclose(summary, list(expected["summary"].values()), rtol=1e-9)
+    new = anes.iloc[:24:12].assign(days=7, band=lambda rows: rows.age // 15)
+    for groups in ("known", "average"):
+        np.testing.assert_allclose(fit.predict(new, groups=groups), expected[groups], rtol=1e-9)
+    if "effects" in expected:
+        np.testing.assert_allclose(fit.effects()["mean"].head(3), expected["effects"], rtol=1e-9)
+    if "loo" in expected:
+        assert fit.loo().elpd == pytest.approx(expected["loo"], abs=1e-3)
+
+
+@pytest.mark.parametrize("name", [name for name in EXPECTED if "evidence" in EXPECTED[name]])
+def test_its_evidence_is_the_same(name):
+    evidence = stm.load(FOLDER / f"{name}.nc").marginal_likelihood()
+    log, se = EXPECTED[name]["evidence"]
+    assert abs(evidence.log - log) < 3 * np.hypot(se, evidence.se)
+
+
+@pytest.mark.parametrize("name", EXPECTED)
+def test_it_can_be_published(name, tmp_path):
+    fit = stm.load(FOLDER / f"{name}.nc")
+    assert fit.formula.split(" ~ ")[0] in fit.report(tmp_path / "fit.html").read_text("utf-8")
+    assert len(fit.imputations) == (2 if name == "imputations" else 0)
