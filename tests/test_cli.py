@@ -149,7 +149,7 @@ def test_version_and_help(capsys):
     with pytest.raises(SystemExit, match="0"):
         main(["--version"])
     assert capsys.readouterr().out == f"stanmodels {version('stanmodels')}\n"
-    assert sorted(re.split(", | or ", arguments.FAMILIES)) == sorted(FAMILIES)
+    assert sorted(FAMILIES) == arguments.FAMILIES
 
 
 def test_install_cmdstan_says_where(run, monkeypatch):

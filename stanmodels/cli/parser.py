@@ -5,9 +5,11 @@ import csv
 from collections.abc import Sequence
 from typing import Any
 
-FAMILIES = (
-    "ordered_logit, ordered_probit, normal, logit, probit, binomial, beta_binomial, poisson or "
-    "negative_binomial"
+from stanmodels.resources import shipped
+
+# By their Stan files, since importing the families would slow the help down.
+FAMILIES = sorted(
+    path.stem for path in (shipped("stan") / "regression" / "families").glob("*.stan")
 )
 EXAMPLE = 'example: stanmodels fit anes96 "PID ~ selfLR + age" --family ordered_logit --seed 1'
 
@@ -90,7 +92,7 @@ def _fit_options(parser: argparse.ArgumentParser) -> None:
     repeated: dict[str, Any] = {"action": "append", "default": []}
 
     add = parser.add_argument_group("model").add_argument
-    add("--family", required=True, help=FAMILIES)
+    add("--family", required=True, help=", ".join(FAMILIES))
     example = '"coefficients=Normal(0, 2.5)"; repeat for others'
     add("--prior", **repeated, metavar="NAME=PRIOR", help=f"such as {example}")
     add("--prior-only", action="store_true", help="leave out the likelihood")

@@ -27,7 +27,8 @@ def formatted(summary: pd.DataFrame) -> pd.DataFrame:
         decimals = int(max(1 - np.floor(np.log10(scale)), 0))
         style = f".{decimals}f" if decimals <= 7 and scale < 1e9 else ".3e"
         cells = [format(row[column], style) for column in shown]
-        rows.append([*cells, f"{row.p_positive:.3f}", f"{row.ess_bulk:.0f}", f"{row.r_hat:.3f}"])
+        mixing = ["", ""] if row["sd"] == 0 else [f"{row.ess_bulk:.0f}", f"{row.r_hat:.3f}"]
+        rows.append([*cells, f"{row.p_positive:.3f}", *mixing])
     return pd.DataFrame(rows, summary.index, [*shown, "P(>0)", "ess_bulk", "r_hat"])
 
 

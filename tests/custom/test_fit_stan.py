@@ -309,7 +309,7 @@ GOOD = {"N": 3, "J": 2, "X": np.ones((3, 2)), "y": [0, 1, 1], "group": [1, 2, 2]
         ({"N": -1}, "'N'.*line 2"),
         ({"X": np.ones((2, 3))}, r"'X' has the shape \(2, 3\).*\(3, 2\).*line 3"),
         ({"X": [[1, 2], [3], [4, 5]]}, "'X' has rows of unequal length.*line 3"),
-        ({"X": np.full((3, 2), np.nan)}, "line 11.*missing values in X"),
+        ({"X": np.full((3, 2), np.nan)}, "line 11.*missing or infinite values in X"),
         ({"group": [0, 1, 1]}, r"index 0 out.*line 11.*a\[group\]"),
         ({"scale": -1}, "Scale parameter is -1.*line 10.*scale"),
     ],

@@ -61,15 +61,17 @@ def test_densities_are_read_in_both_spellings():
     code = """model {
       to_vector(B) ~ normal(0, f(1, 2));
       for (n in 1:N) y[g[n]] ~ poisson(rate);
-      target += std_normal_lpdf(z) + beta_binomial_lpmf(k[n] | 5, a, b);
+      target += std_normal_lpdf(to_vector(z)) + normal_lpdf(to_vector(w[1]) | 0, 1);
+      target += beta_binomial_lpmf(k[n] | 5, a, b);
     }"""
     found = [
-        (x.variable, x.distribution, x.arguments.strip(), x.is_mass)
+        (x.variate, x.distribution, x.arguments.strip(), x.is_mass)
         for x in densities.densities(ProgramText.read(code))
     ]
     assert found == [
         ("B", "normal", "0, f(1, 2)", False),
-        ("y", "poisson", "rate", True),
+        ("y[g[n]]", "poisson", "rate", True),
         ("z", "std_normal", "", False),
-        ("k", "beta_binomial", "5, a, b", True),
+        ("w[1]", "normal", "0, 1", False),
+        ("k[n]", "beta_binomial", "5, a, b", True),
     ]

@@ -30,11 +30,11 @@ class Density:
 def densities(text: ProgramText) -> list[Density]:
     """Those that the model's own blocks state."""
     code, found = _evaluated(text), []
-    variate = rf"(?:to_(?:vector|array_1d)\s*\(\s*)?({NAME})(?:\s*\[[^|~;]*?\])*(?:\s*\))??"
-    for call in re.finditer(rf"({NAME})_lu?p([dm])f\s*(\()\s*({variate})\s*[|)]", code):
-        arguments = code[call.end() : source.closing(code, call.start(3))]
+    variate = rf"(?:to_(?:vector|array_1d)\s*\(\s*)?(({NAME})(?:\s*\[[^|~;]*?\])*)\s*\)??"
+    for call in re.finditer(rf"({NAME})_lu?p([dm])f\s*(\()\s*{variate}\s*[|)]", code):
+        arguments = code[call.end() : source.closing(code, call.start(3))].lstrip("| ")
         found.append((call.start(), Density(call[5], call[4], call[1], arguments, call[2] == "m")))
-    for call in re.finditer(rf"(?:(?<=[;{{}})])|^)\s*({variate})\s*~\s*({NAME})\s*\(", code):
+    for call in re.finditer(rf"(?:(?<=[;{{}})])|^)\s*{variate}\s*~\s*({NAME})\s*\(", code):
         arguments = code[call.end() : source.closing(code, call.end() - 1)]
         is_mass = bool(DISCRETE.search(call[3]))
         found.append((call.start(), Density(call[2], call[1], call[3], arguments, is_mass)))

@@ -77,17 +77,19 @@ def located(text: ProgramText, data: Data, error: Refusal | SamplingFailure) -> 
         found = cut_off(i)
         return found == complaint or (bool(found) and places[i][0] == "data")
 
+    unusable = [name for name, values in data.items() if not np.isfinite(values).all()]
+    hint = (
+        f"\nThe data have missing or infinite values in {', '.join(unusable)}." if unusable else ""
+    )
     first = bisect_left(range(len(places)), True, key=complains) if complaint else len(places)
     if first == len(places):
         detail = in_own_lines(text, error.detail.strip()[-600:])
-        return EngineError(f"Stan could not sample {text.name}. It said: {detail}")
+        return EngineError(f"Stan could not sample {text.name}. It said: {detail}{hint}")
     block, at = places[first]
     lines = [source.line_at(text.code, end) for end in (at.start, at.stop)]
     quoted = "\n  ".join(map(text.quote, range(lines[0], min(lines[1], lines[0] + 5) + 1)))
     complaint = re.sub(r"^stanli[^:]*: ", "", cut_off(first))
     if block != "data":
-        lacking = [name for name, values in data.items() if np.isnan(values).any()]
-        hint = f"\nThe data have missing values in {', '.join(lacking)}." if lacking else ""
         return DataError(
             f"Stan cannot evaluate {text.name} with these data: {complaint}\n  {quoted}{hint}"
         )

@@ -33,9 +33,9 @@ from stanmodels.models.custom.program_target import MAX_SEARCHED, ProgramTarget,
 from stanmodels.models.custom.program_text import UNNAMED, ProgramText
 
 LOG_LIKELIHOOD = "log_lik"
-MAX_SHOWN = 50  # elements of a variable in a print, a table or a figure
+MAX_SHOWN = 30  # elements of a variable in a print, a table or a figure
 MAX_LISTED = 12  # data and priors
-TARGET_SE = {"regular": 0.015, "hierarchical": 0.05}
+TARGET_SE, TARGET_SE_FEW, FEW = 0.05, 0.015, 10  # the latter for so few parameters
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,9 +128,12 @@ class StanProgram(Model):
         return tuple(variables)
 
     @property
+    def _size(self) -> int:
+        return sum(variable.size for variable in self.variables if variable.role == "parameter")
+
+    @property
     def geometry(self) -> Geometry:
-        size = sum(variable.size for variable in self.variables if variable.role == "parameter")
-        return "regular" if size <= MAX_SEARCHED else "hierarchical"
+        return "regular" if self._size <= MAX_SEARCHED else "hierarchical"
 
     @property
     def stan_code(self) -> str:
@@ -238,7 +241,7 @@ class StanProgram(Model):
         return ProgramTarget(self, engine.Target(self.stan_code, self.data))
 
     def estimators(self) -> Mapping[str, Estimator]:
-        return stan_estimators(self, TARGET_SE[self.geometry])
+        return stan_estimators(self, TARGET_SE_FEW if self._size <= FEW else TARGET_SE)
 
     def for_evidence(self) -> Self:
         blocks = source.blocks(self.text.code)
