@@ -1,46 +1,44 @@
 """Predictive checks: the observed outcomes against those that the model simulates."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from stanmodels.analysis import statistics
+from stanmodels.analysis import misfit, statistics
 from stanmodels.analysis.bins import Bins, bins_for
 from stanmodels.analysis.statistics import Statistic
+from stanmodels.analysis.subgroups import By, Subgroups, default_subgroups, stated_subgroups
+from stanmodels.analysis.tallies import Simulated, Tally, tally
 from stanmodels.arrays import Floats, Ints
-from stanmodels.core.capabilities import Replication, Simulates
+from stanmodels.core.capabilities import Simulates
 from stanmodels.core.observations import Observations
 from stanmodels.core.posterior import Posterior
 from stanmodels.core.protocol import Model
-from stanmodels.errors import DataError, ModelError, suggestion
+from stanmodels.errors import LimitError, ModelError
 from stanmodels.numerics.intervals import check_probability
 
-
-@dataclass(frozen=True, eq=False)
-class Simulated:
-    """One data set's observations, and their replications."""
-
-    observed: Observations
-    replication: Replication
-    draws: int
-
-    @property
-    def weights(self) -> Floats:
-        """Of each case."""
-        survey = self.observed.weight_kind == "survey"
-        return self.observed.weights if survey else np.ones(len(self.replication.row_of))
+MAX_SHARES = 50_000_000  # subgroups x classes x draws
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class PredictiveCheck:
     posterior: Posterior[Model]
     parts: tuple[Simulated, ...]  # one for each imputed data set
-    classes: pd.Index  # the categories, or ranges of a numeric outcome
-    crossed: Floats  # (observed, predicted) classes: the mean weighted count over draws
-    replicated: Floats  # (draws, classes): each simulated data set's shares
-    means: Floats  # of each simulated data set, where the outcome is numeric
+    bins: Bins
+    subgroups: Sequence[Subgroups]  # the first has all cases
+    tally: Tally
+
+    @property
+    def classes(self) -> pd.Index:
+        """The categories, or ranges of a numeric outcome."""
+        return pd.Index(self.bins.labels, name="category" if self.observed.categories else "range")
+
+    @property
+    def replicated(self) -> Floats:
+        """(draws, classes): each simulated data set's shares."""
+        return self.tally.shares()[1][:, 0, : len(self.classes)]
 
     @property
     def observed(self) -> Observations:
@@ -51,11 +49,32 @@ class PredictiveCheck:
         source = "Prior" if self.posterior.model.prior_only else "Posterior"
         return f"{source} predictive check of {self.observed.label}"
 
-    def shares(self, probability: float = 0.95) -> pd.DataFrame:
-        """Each class's observed share, and the mean and interval of its simulated shares."""
-        observed = self.crossed.sum(axis=1) / self.crossed.sum()
-        columns = {"observed": observed, **_interval(self.replicated, probability)}
-        return pd.DataFrame(columns, index=self.classes)
+    def shares(self, probability: float = 0.95, by: By = None) -> pd.DataFrame:
+        """Each class's observed share, and the mean and interval of its simulated shares.
+
+        by: a column that the model uses, or a Series under the data's index.
+        """
+        index, counted, cells, size = self.classes, self.tally, slice(1), len(self.classes)
+        if by is not None:
+            groups = stated_subgroups([part.observed for part in self.parts], by)
+            if len(groups.labels) * size * len(self.replicated) > MAX_SHARES:
+                raise LimitError(f"by= has {len(groups.labels):,} values. Cut it into fewer.")
+            index = pd.MultiIndex.from_product([groups.labels, self.classes])
+            counted, cells = tally(self.parts, self.bins, [groups]), slice(None)
+        observed, replicated = (x[..., cells, :size] for x in counted.shares())
+        simulated = _interval(replicated.reshape(len(replicated), -1), probability)
+        return pd.DataFrame({"observed": observed.ravel(), **simulated}, index=index)
+
+    def misfits(self) -> pd.DataFrame:
+        """Every comparison of the default check, the worst first, with a p-value that allows for
+        their number."""
+        return misfit.misfits(self.tally, self.subgroups, self.bins.labels)
+
+    def reading(self, min_cases: int = 0) -> str:
+        """The verdict in words. It leaves out subgroups of fewer than `min_cases`."""
+        table = PredictiveCheck.misfits(self)
+        shown = (table["cases"] >= min_cases) | (table.index.get_level_values("by") == "")
+        return misfit.reading(table[shown], is_numeric=not self.observed.categories)
 
     def table(self, normalize: bool = False) -> pd.DataFrame:
         """Cases by observed (rows) and predicted (columns) class, on average over the draws.
@@ -63,7 +82,7 @@ class PredictiveCheck:
         With `normalize`, each row holds shares of its observed class.
         """
         rows, columns = self.classes.rename("observed"), self.classes.rename("predicted")
-        table = pd.DataFrame(self.crossed, rows, columns, copy=True)
+        table = pd.DataFrame(self.tally.crossed, rows, columns, copy=True)
         return table.div(table.sum(axis=1), axis=0) if normalize else table
 
     def levels(self, probability: float = 0.95) -> pd.DataFrame:
@@ -74,7 +93,7 @@ class PredictiveCheck:
             index, every_case = self.classes, self.replicated
             observed = self.shares()["observed"].to_numpy()
         else:
-            index, every_case = pd.Index([self.observed.measure]), self.means[:, None]
+            index, every_case = pd.Index([self.observed.measure]), self.tally.shares()[1][:, 0, -1:]
             samples = [part.observed for part in parts]
             observed = np.mean([np.average(s.y / s.trials, weights=s.weights) for s in samples])
         point = [part.replication.average_case(at_mean=True).mean(axis=0) for part in parts]
@@ -93,7 +112,7 @@ class PredictiveCheck:
         observed, replicated, _ = self._compared(statistic, None)
         return pd.DataFrame({"observed": observed[:, 0], "replicated": replicated[:, 0]})
 
-    def p_value(self, statistic: Statistic, by: str | pd.Series | None = None) -> float | pd.Series:
+    def p_value(self, statistic: Statistic, by: By = None) -> float | pd.Series:
         """The share of simulated data sets whose statistic is at least the observed one.
 
         statistic: "mean", "sd", "median", "min", "max", "zeros", or a function of the outcomes.
@@ -110,19 +129,11 @@ class PredictiveCheck:
             raise ModelError("The statistic is undefined (nan) for some data sets. Choose another.")
         return float(p[0])
 
-    def _compared(
-        self, statistic: Statistic, by: str | pd.Series | None
-    ) -> tuple[Floats, Floats, pd.Index]:
+    def _compared(self, statistic: Statistic, by: By) -> tuple[Floats, Floats, pd.Index]:
         """The observed and the replicated statistic as (draws, groups), and the groups."""
-        keys = pd.concat([_grouping(part.observed, by) for part in self.parts])
-        codes, groups = pd.factorize(keys, sort=True)
-        if isinstance(by, str) and self.observed.source:
-            known = self.observed.source.value_labels.get(by, {})
-            named = groups.map(lambda value: known.get(value, value))
-            groups = named if named.is_unique else groups
-        sizes = [len(part.observed.y) for part in self.parts]
-        observed, replicated = [], []
-        for part, own in zip(self.parts, np.split(codes, np.cumsum(sizes)), strict=False):
+        subgroups = stated_subgroups([part.observed for part in self.parts], by)
+        groups, observed, replicated = subgroups.labels, [], []
+        for part, own in zip(self.parts, subgroups.of_rows, strict=True):
             compute = statistics.of_draws(part.observed, statistic)
             row_of = part.replication.row_of
             y = part.observed.y[row_of]
@@ -135,7 +146,7 @@ class PredictiveCheck:
             replicated += [
                 _by_group(compute, block, weights, members) for block in part.replication.outcomes()
             ]
-        return np.vstack(observed), np.vstack(replicated), groups.rename(keys.name)
+        return np.vstack(observed), np.vstack(replicated), groups
 
 
 def predictive_check(
@@ -155,69 +166,19 @@ def predictive_check(
                 "This model cannot simulate its outcomes, so it has no predictive check."
             )
         parts.append(Simulated(observed, model.replicate(own, own_seed, groups), len(own)))
-    bins = bins_for(parts[0].observed)
-    crossed, shares, means = zip(*(_tally(part, bins) for part in parts), strict=True)
-    classes = pd.Index(bins.labels, name="category" if parts[0].observed.categories else "range")
-    return PredictiveCheck(
-        posterior,
-        tuple(parts),
-        classes,
-        np.mean(crossed, axis=0),
-        np.vstack(shares),
-        np.hstack(means),
-    )
-
-
-def _tally(part: Simulated, bins: Bins) -> tuple[Floats, Floats, Floats]:
-    sample, size = part.observed, len(bins.labels)
-    observed = bins.of(sample.y / sample.trials)
-    crossed, counts, means = np.zeros((size, size)), [], [np.zeros(0)]
-    if sample.weight_kind == "frequency" and sample.categories:
-        for block in part.replication.category_counts():
-            np.add.at(crossed, observed, block.sum(axis=0))
-            counts.append(block.sum(axis=1))
-    else:
-        row_of = part.replication.row_of
-        weights, trials = part.weights, sample.trials[row_of]
-        first_cell = observed[row_of] * size
-        for block in part.replication.outcomes():
-            values = block / trials
-            means.append(np.average(values, axis=1, weights=weights))
-            for predicted in bins.of(values):
-                one = np.bincount(first_cell + predicted, weights, size**2).reshape(size, size)
-                crossed += one
-                counts.append(one.sum(axis=0))
-    return crossed / part.draws, np.vstack(counts) / sample.weights.sum(), np.hstack(means)
+    samples = [part.observed for part in parts]
+    bins, everyone = bins_for(samples[0]), stated_subgroups(samples, None)
+    subgroups = [replace(everyone, labels=pd.Index([misfit.EVERYONE]))]
+    if not posterior.model.prior_only:
+        subgroups += default_subgroups(samples)
+    return PredictiveCheck(posterior, tuple(parts), bins, subgroups, tally(parts, bins, subgroups))
 
 
 def _interval(values: Floats, probability: float) -> dict[str, Floats]:
     check_probability(probability)
     ends = ((1 - probability) / 2, (1 + probability) / 2)
-    bounds = {f"{100 * end:g}%": np.quantile(values, end, axis=0) for end in ends}
-    return {"predicted": values.mean(axis=0), **bounds}
-
-
-def _grouping(observed: Observations, by: str | pd.Series | None) -> pd.Series:
-    frame = observed.source.frame if observed.source else pd.DataFrame(index=range(len(observed.y)))
-    if by is None:
-        return pd.Series(np.zeros(len(frame), dtype=int))
-    if isinstance(by, str):
-        if by not in frame.columns:
-            raise DataError(
-                f"The fit holds only the columns that it used, and {by!r} is not one. "
-                f"{suggestion(by, frame.columns)} For another, pass the column: by=data[{by!r}]."
-            )
-        return frame[by]
-    if not isinstance(by, pd.Series):
-        raise ModelError("by= takes a column's name, or a pandas Series under the data's index.")
-    groups: pd.Series = by
-    if not by.index.equals(frame.index):
-        if not (by.index.is_unique and frame.index.is_unique):
-            raise DataError("by= cannot be matched to the rows, since the index has repeats.")
-        groups = groups.reindex(frame.index)
-    if (lacking := groups.isna()).any():
-        raise DataError(f"by= has no value for row {groups.index[lacking][0]}. Give it a group.")
-    return groups
+    bounds = {f"{100 * end:g}%": np.nanquantile(values, end, axis=0) for end in ends}
+    return {"predicted": np.nanmean(values, axis=0), **bounds}
 
 
 def _by_group(

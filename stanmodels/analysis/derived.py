@@ -1,20 +1,29 @@
 """Labelled draws of something computed from a fit."""
 
+import operator
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from numbers import Real
 from typing import Any, Generic
 
 import numpy as np
 import pandas as pd
 
+from stanmodels.analysis.summary import few_imputations, summarise
 from stanmodels.arrays import Floats
 from stanmodels.core.posterior import Posterior
 from stanmodels.core.protocol import M
 from stanmodels.errors import FormulaError, ModelError, suggestion
 from stanmodels.formula import expressions
 from stanmodels.formula.levels import show
+from stanmodels.numerics.rubin import Bounds, compared
+
+ARITHMETIC = {"+": np.add, "-": np.subtract, "*": np.multiply, "/": np.divide, "**": np.power}
+COMPARISONS = {">": operator.gt, ">=": operator.ge, "<": operator.lt, "<=": operator.le}
+MAX_TAIL_SHAPE = 0.7
+NO_MEAN = "Its tails are too heavy for a mean and an SD, which a few draws would make."
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +35,37 @@ class Derived(Generic[M]):
     title: str
     notes: tuple[str, ...] = ()
     alias: str = ""  # a further name for each row in a statement
+    bounds: Bounds | None = None
+    may_lack_mean: bool = False  # as a ratio may, or a count in a group that was never seen
+
+    @property
+    def imputations(self) -> int:
+        return len(self.posterior.each)
+
+    @cached_property
+    def lacks_mean(self) -> np.ndarray:
+        """The rows in which a few draws would make the mean."""
+        if not self.may_lack_mean:
+            return np.zeros(len(self.index), dtype=bool)
+        # Hill's estimate of the tail's Pareto shape, from the farthest twentieth.
+        distances = np.sort(np.abs(self.values - np.median(self.values, axis=0)), axis=0)
+        tail = distances[-max(len(distances) // 20, 2) :]
+        with np.errstate(all="ignore"):
+            return ~(np.log(tail / tail[0]).mean(axis=0) <= MAX_TAIL_SHAPE) & (tail[0] > 0)
+
+    def summary(
+        self, quantiles: Sequence[float] | None, probability: float, rows: slice = slice(None)
+    ) -> pd.DataFrame:
+        draws, index = self.by_chain[..., rows], self.index[rows]
+        table = summarise(draws, index, quantiles, probability, self.imputations, self.bounds)
+        table.loc[self.lacks_mean[rows], ["mean", "sd", "mcse"]] = np.nan
+        return table
+
+    @property
+    def cautions(self) -> list[str]:
+        labels = list(map(", ".join, self.keys))
+        few = few_imputations(self.values, labels, self.imputations)
+        return [*few, NO_MEAN] if self.lacks_mean.any() else few
 
     @property
     def by_chain(self) -> Floats:
@@ -53,10 +93,12 @@ class Derived(Generic[M]):
         generic = [name for name in (self.measure, "value", self.alias) if name]
         bare = "|".join(map(re.escape, generic))
         if not re.search(rf"(?<!\w)({bare})(?!\w|\s*\[)", re.sub(r"\[.*?\]", "[]", expression)):
-            return expressions.probability(expression, named)
+            return expressions.probability(expression, named, self.imputations)
         named = {name: column for name, column in named.items() if _within(name, expression)}
         each = [
-            expressions.probability(expression, named | dict.fromkeys(generic, column))
+            expressions.probability(
+                expression, named | dict.fromkeys(generic, column), self.imputations
+            )
             for column in self.values.T
         ]
         return each[0] if len(each) == 1 else pd.Series(each, self.index, name=expression)
@@ -78,12 +120,23 @@ class Derived(Generic[M]):
     def total(self) -> "Derived[M]":
         values = self.values.sum(axis=1, keepdims=True)
         title = f"Sum of ({self.title})"
-        return Derived(self.posterior, values, pd.Index(["total"]), "total", title, self.notes)
+        return self._new(values, pd.Index(["total"]), "total", title)
 
-    def combine(self, operation: Callable[..., Any], sign: str, other: Any) -> "Derived[M]":
+    def mapped(self, function: Callable[[Floats], Floats], name: str) -> "Derived[M]":
+        """Draw by draw. `name` has {} for the present title."""
+        index = pd.Index(["value"]) if list(self.index) == [self.measure] else self.index
+        return self._new(function(self.values), index, "value", name.format(f"({self.title})"))
+
+    def _new(self, values: Floats, index: pd.Index, measure: str, title: str) -> "Derived[M]":
+        changed = {"values": values, "index": index, "measure": measure, "title": title}
+        return replace(self, **changed, alias="", bounds=None)
+
+    def combine(self, sign: str, other: Any, reflected: bool = False) -> "Derived[M]":
         """Draw by draw, with a number or with the same fit's draws of something else."""
         measure = "difference" if sign == "-" else "value"
         index, notes = self.index, self.notes
+        divides = sign in ("/", "**") and (reflected or sign == "**" or isinstance(other, Derived))
+        heavy = self.may_lack_mean or divides or getattr(other, "may_lack_mean", False)
         if isinstance(other, Derived):
             if other.posterior is not self.posterior or len(other.values) != len(self.values):
                 raise ModelError(
@@ -104,9 +157,15 @@ class Derived(Generic[M]):
             index = pd.Index([measure]) if list(index) == [self.measure] else index
         else:
             raise ModelError(f"A quantity combines with a number or a quantity, not {other!r}.")
-        values = np.asarray(operation(self.values, right), dtype=float)
-        title = f"({self.title}) {sign} {name}"
-        return Derived(self.posterior, values, index, measure, title, notes)
+        order = -1 if reflected else 1
+        sides, names = (self.values, right)[::order], (f"({self.title})", name)[::order]
+        if sign in COMPARISONS:
+            values, heavy = compared(COMPARISONS[sign], sides[0], sides[1], self.imputations), False
+        else:
+            with np.errstate(all="ignore"):
+                values = ARITHMETIC[sign](*sides)
+        result = self._new(np.asarray(values, float), index, measure, f" {sign} ".join(names))
+        return replace(result, notes=notes, may_lack_mean=heavy)
 
 
 def _names_nothing(expression: str) -> bool:

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from stanmodels.analysis.summary import few_imputations
 from stanmodels.core.description import Description
 from stanmodels.core.posterior import Posterior
 from stanmodels.core.protocol import Model
@@ -16,11 +17,16 @@ def describe(posterior: Posterior[Model], model: Model | None = None) -> Descrip
         f"{posterior.strategy}; {posterior.chains} x {options.draws:,} draws{where}, "
         f"seed {options.seed}"
     )
+    rows, few = posterior.main_rows, []
+    if posterior.imputations:
+        values = posterior.table(rows).reshape(-1, len(rows))
+        few = few_imputations(values, rows, len(posterior.each))
     return replace(
         about,
         facts=about.facts | {"Sampling": sampling},
         notices=tuple(dict.fromkeys(notice for one in each for notice in one.notices)),
-        cautions=tuple(dict.fromkeys(caution for one in each for caution in one.cautions)),
+        cautions=tuple(dict.fromkeys(caution for one in each for caution in one.cautions))
+        + tuple(few),
     )
 
 

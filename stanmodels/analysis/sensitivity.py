@@ -9,6 +9,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from stanmodels.analysis.summary import summary_of
 from stanmodels.arrays import Floats
 from stanmodels.core.capabilities import VariablePrior
 from stanmodels.core.options import Options, Stream
@@ -123,6 +124,9 @@ def _refit(models: list[Model], changed: Model, options: Options) -> Posterior[M
 
 
 def _table(posterior: Posterior[Model], weights: Floats | None, how: str) -> pd.DataFrame:
+    if posterior.imputations:
+        pooled = summary_of(posterior, list(posterior.rows))
+        return pooled[["mean", "sd", "2.5%", "97.5%"]].assign(how=how)
     draws = np.column_stack(list(posterior.rows.values()))
     mean = np.average(draws, axis=0, weights=weights)
     sd = np.sqrt(np.average((draws - mean) ** 2, axis=0, weights=weights))

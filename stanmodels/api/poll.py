@@ -10,7 +10,7 @@ import pandas as pd
 from stanmodels.engine.assembly import shipped_text
 from stanmodels.models import proportion as exact
 from stanmodels.priors import Beta
-from stanmodels.report import printing
+from stanmodels.report.flagging import flagged
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -42,7 +42,7 @@ class Proportion(exact.Proportion):
             engine=engine,
             progress=False,
         )
-        table = printing.flagged(fit.draws(), fit.diagnose())
+        table = flagged(fit.draws(), fit.diagnose())
         table.attrs.update(seed=fit.seed, engine=fit.engine)
         return table
 

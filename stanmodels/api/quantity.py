@@ -12,18 +12,22 @@ import pandas as pd
 
 from stanmodels.analysis import checks, sensitivity
 from stanmodels.analysis.derived import Derived
-from stanmodels.analysis.summary import draws_frame, summarise
+from stanmodels.analysis.misfit import LEVEL
+from stanmodels.analysis.subgroups import By
+from stanmodels.analysis.summary import draws_frame
 from stanmodels.core.posterior import Posterior
 from stanmodels.core.verdict import Verdict
 from stanmodels.errors import ModelError
 from stanmodels.models.regression.dirichlet import clusters
 from stanmodels.report import printing
+from stanmodels.report.flagging import flagged
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 MAX_PRINTED_ROWS = 100
+MAX_PRINTED_MISFITS = 8
 
 
 class _Printed:
@@ -39,7 +43,7 @@ class _Printed:
         return self._content() if verdict.converged else [str(verdict), *self._content()]
 
     def _flagged(self, table: pd.DataFrame) -> pd.DataFrame:
-        return printing.flagged(table, self.posterior.verdict)
+        return flagged(table, self.posterior.verdict)
 
     def __repr__(self) -> str:
         return "\n\n".join(
@@ -55,10 +59,10 @@ class _Printed:
         return f'<div class="tex2jax_ignore mathjax_ignore">{body}</div>'
 
 
-def _operator(operation: Callable[..., Any], sign: str) -> Callable[[Quantity, Any], Quantity]:
+def _operator(sign: str, reflected: bool = False) -> Callable[[Quantity, Any], Quantity]:
     def method(self: Quantity, other: Any) -> Quantity:
         other = other.derived if isinstance(other, Quantity) else other
-        return Quantity(self.derived.combine(operation, sign, other))
+        return Quantity(self.derived.combine(sign, other, reflected))
 
     return method
 
@@ -76,8 +80,7 @@ class Quantity(_Printed):
         self, quantiles: Sequence[float] | None = None, probability: float = 0.95
     ) -> pd.DataFrame:
         """With the columns of a fit's summary, unrounded."""
-        own, parts = self.derived, len(self.posterior.each)
-        return self._flagged(summarise(own.by_chain, own.index, quantiles, probability, parts))
+        return self._flagged(self.derived.summary(quantiles, probability))
 
     def draws(self) -> pd.DataFrame:
         """Indexed by (chain, draw), with a column for each summary row."""
@@ -108,30 +111,40 @@ class Quantity(_Printed):
         raise ModelError("A quantity is true in some draws only. Ask for its .probability(...).")
 
     __iter__ = None  # rows are picked by label, so Python must not count through them
-    __add__ = __radd__ = _operator(operator.add, "+")
-    __mul__ = __rmul__ = _operator(operator.mul, "*")
-    __sub__ = _operator(operator.sub, "-")
-    __rsub__ = _operator(lambda own, other: other - own, "taken from")
-    __truediv__ = _operator(operator.truediv, "/")
-    __gt__, __ge__ = _operator(operator.gt, ">"), _operator(operator.ge, ">=")
-    __lt__, __le__ = _operator(operator.lt, "<"), _operator(operator.le, "<=")
+    __add__, __radd__ = _operator("+"), _operator("+", reflected=True)
+    __sub__, __rsub__ = _operator("-"), _operator("-", reflected=True)
+    __mul__, __rmul__ = _operator("*"), _operator("*", reflected=True)
+    __truediv__, __rtruediv__ = _operator("/"), _operator("/", reflected=True)
+    __pow__, __rpow__ = _operator("**"), _operator("**", reflected=True)
+    __gt__, __ge__, __lt__, __le__ = map(_operator, (">", ">=", "<", "<="))
+
+    def __neg__(self) -> Quantity:
+        return Quantity(self.derived.mapped(operator.neg, "-{}"))
+
+    def __pos__(self) -> Quantity:
+        return self
+
+    def __abs__(self) -> Quantity:
+        return Quantity(self.derived.mapped(abs, "Size of {}"))
 
     def _content(self) -> list[str | pd.DataFrame]:
-        own, shown = self.derived, slice(MAX_PRINTED_ROWS)
-        parts = len(self.posterior.each)
-        table = summarise(own.by_chain[..., shown], own.index[shown], imputations=parts)
+        own = self.derived
+        table = own.summary(None, 0.95, slice(MAX_PRINTED_ROWS))
         hidden = len(own.index) - len(table)
         more = [f"summary() has these and {hidden:,} more rows."] if hidden else []
         useless = ["ess_bulk", "r_hat", *(["P(>0)"] if own.measure == "probability" else [])]
         text = printing.formatted(table).drop(columns=useless)
-        return [" ".join([f"{own.title}.", *own.notes]), text, *more]
+        return [" ".join([f"{own.title}.", *own.notes]), text, *more, *own.cautions]
 
 
 class PredictiveCheck(_Printed, checks.PredictiveCheck):
     """The observed outcomes against those that the model simulates."""
 
-    def shares(self, probability: float = 0.95) -> pd.DataFrame:
-        return self._flagged(super().shares(probability))
+    def shares(self, probability: float = 0.95, by: By = None) -> pd.DataFrame:
+        return self._flagged(super().shares(probability, by))
+
+    def misfits(self) -> pd.DataFrame:
+        return self._flagged(super().misfits())
 
     summary = shares
 
@@ -149,13 +162,16 @@ class PredictiveCheck(_Printed, checks.PredictiveCheck):
 
     def _content(self) -> list[str | pd.DataFrame]:
         shares = super().shares()
-        observed, low, high = (shares[name] for name in ("observed", "2.5%", "97.5%"))
-        outside = shares.index[(observed < low - 1e-9) | (observed > high + 1e-9)]
-        reading = "Every observed share lies inside its 95% interval."
-        if len(outside):
-            reading = f"Observed shares outside their 95% interval: {'; '.join(outside)}."
         heading = f"{self.title}: shares in {len(self.replicated):,} simulated data sets."
-        return [heading, shares.map("{:.3f}".format), reading]
+        misfits = super().misfits().query(f"p_value < {LEVEL}").head(MAX_PRINTED_MISFITS)
+        styles = {"cases": "{:,.0f}", "observed": "{:.3g}", "predicted": "{:.3g}", "z": "{:.1f}"}
+        worst = pd.DataFrame({x: misfits[x].map(style.format) for x, style in styles.items()})
+        return [
+            heading,
+            shares.map("{:.3f}".format),
+            self.reading(),
+            *([worst] if len(worst) else []),
+        ]
 
 
 class Clusters(_Printed, clusters.Clusters):

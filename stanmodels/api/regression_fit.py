@@ -12,7 +12,7 @@ from stanmodels.api.result import Fit
 from stanmodels.core.observations import as_coded
 from stanmodels.core.posterior import Posterior
 from stanmodels.models.regression.model import Regression
-from stanmodels.report import printing
+from stanmodels.report.flagging import flagged
 
 if TYPE_CHECKING:
     from stanmodels.analysis.evidence.comparison import BayesFactor
@@ -64,7 +64,7 @@ class RegressionFit(Fit):
         from stanmodels.models.regression.quantities.prediction import predict
 
         table = predict(self._posterior, newdata, groups, seed, draws)
-        return printing.flagged(table, self._posterior.verdict)
+        return flagged(table, self._posterior.verdict)
 
     def simulate(
         self,
@@ -161,7 +161,7 @@ class RegressionFit(Fit):
         from stanmodels.models.regression.quantities.group_effects import effect_summary
 
         table = effect_summary(self._posterior, grouping, quantiles, probability)
-        return printing.flagged(table, self._posterior.verdict)
+        return flagged(table, self._posterior.verdict)
 
     def effect_draws(self, grouping: str | None = None) -> pd.DataFrame:
         """Indexed by (chain, draw), with a column for each row of `effects`."""

@@ -13,13 +13,14 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 import pandas as pd
 
-from stanmodels.analysis.summary import draws_frame, summarise
+from stanmodels.analysis.summary import draws_frame, summary_of
 from stanmodels.core.posterior import Posterior
 from stanmodels.core.protocol import Model
 from stanmodels.core.verdict import Verdict
 from stanmodels.errors import ModelError, Option
 from stanmodels.formula import expressions
 from stanmodels.report import printing
+from stanmodels.report.flagging import flagged
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -91,9 +92,8 @@ class Fit:
     ) -> pd.DataFrame:
         """A row for each parameter, unrounded. `probability` is that of the intervals."""
         posterior = self._posterior
-        names, parts = list(posterior.rows), len(posterior.each)
-        table = summarise(posterior.table(), names, quantiles, probability, parts)
-        return printing.flagged(table, posterior.verdict)
+        table = summary_of(posterior, list(posterior.rows), quantiles, probability)
+        return flagged(table, posterior.verdict)
 
     def draws(self) -> pd.DataFrame:
         """Indexed by (chain, draw), with a column for each summary row."""
@@ -101,7 +101,7 @@ class Fit:
 
     def probability(self, expression: str) -> float:
         """The posterior probability of a statement such as "0.5 < selfLR < 1.2"."""
-        return expressions.probability(expression, self._posterior.rows)
+        return expressions.probability(expression, self._posterior.rows, len(self._posterior.each))
 
     def diagnose(self) -> Verdict:
         """Whether the chains converged, in plain words, with what to do if not."""

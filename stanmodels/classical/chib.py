@@ -2,6 +2,10 @@
 
 At any point b, marginal likelihood = likelihood(b) prior(b) / posterior(b). The posterior ordinate
 is the mean, over the draws of the other block, of the coefficients' normal full conditional.
+
+Where the draws come from another prior than that normal one, `log_corrections` holds the log of
+its ratio to the normal at each draw. Dividing each term of the mean by that ratio gives the
+marginal likelihood under the other prior.
 """
 
 from collections.abc import Callable
@@ -28,6 +32,7 @@ def chib_normal(
     prior_precision: Floats,
     variance_prior: VariancePrior,
     variance_draws: Floats,
+    log_corrections: Floats | float = 0.0,
 ) -> Evidence:
     """Normal regression, from variance draws of shape (chains, n). Arguments as `gibbs_normal`'s.
 
@@ -40,7 +45,7 @@ def chib_normal(
     means, precisions = model.conditional(variance_draws[:, :, None])
     point = means.mean(axis=(0, 1))
     conditionals = np.log(precisions) - LOG_TWO_PI - precisions * (point - means) ** 2
-    log_ordinate, variance = log_mean(conditionals.sum(axis=2) / 2)
+    log_ordinate, variance = log_mean(conditionals.sum(axis=2) / 2 - log_corrections)
     log_ordinate += model.log_jacobian
 
     # likelihood(b, v) prior(v) / posterior(v | b) is the same for all v: the integral over v.
@@ -71,6 +76,7 @@ def chib_probit(
     prior_precision: Floats,
     coefficient_draws: Floats,
     rng: np.random.Generator,
+    log_corrections: Floats | float = 0.0,
 ) -> Evidence:
     """Probit regression, from draws of shape (chains, n, dim). Arguments as `gibbs_probit`'s.
 
@@ -87,7 +93,7 @@ def chib_probit(
         [model.mean(draw_latents(X @ draw + offset, signs, rng) - offset) for draw in draws]
     )
     distance = ((means - model.triangle @ point) ** 2).sum(axis=1)
-    log_ordinate, variance = log_mean(-0.5 * distance.reshape(chains, -1))
+    log_ordinate, variance = log_mean(-0.5 * distance.reshape(chains, -1) - log_corrections)
     log_ordinate += model.log_jacobian - dim / 2 * LOG_TWO_PI
 
     log_likelihood = log_ndtr(signs * (X @ point + offset)).sum()

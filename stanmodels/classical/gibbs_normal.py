@@ -23,7 +23,7 @@ from stanmodels.classical.chain import (
     check_start,
     slice_step,
 )
-from stanmodels.classical.linear import whiten
+from stanmodels.classical.linear import Correction, whiten
 from stanmodels.errors import ModelError, PriorError
 
 # A fixed variance, an inverse gamma's (shape, scale), or the variance's log density.
@@ -118,11 +118,13 @@ def gibbs_normal(
     draws: int,
     warmup: int,
     start: Floats | None = None,
+    correction: Correction | None = None,
 ) -> Chain:
     """Draws have the coefficients and then the variance, even if that is fixed.
 
     X includes any intercept, `weights` are frequencies, and `prior_precision` may be singular.
-    The coefficients are drawn first, so only the last entry of `start` matters.
+    The coefficients are drawn first, so only the last entry of `start` matters. With a
+    `correction`, their draw is a proposal, which the prior's ratio accepts or rejects.
     """
     check_counts(1, draws=draws)
     check_counts(0, warmup=warmup)
@@ -135,19 +137,22 @@ def gibbs_normal(
         first = float(np.ravel(start)[-1])
         check_start(0.0 if 0 < first < math.inf else -math.inf)
 
+    if not (callable(variance_prior) or isinstance(variance_prior, tuple)):
+        if not 0 < variance_prior < math.inf:
+            raise PriorError(f"A fixed variance must be positive, not {variance_prior}.")
+        first = float(variance_prior)
+
+    if callable(variance_prior) or correction:
+        u, variances, moved = _general_chain(model, variance_prior, correction, first, noise, rng)
+        table = np.column_stack([model.coefficients(u), variances])
+        return Chain(table[warmup:], float(moved[warmup:].mean()))
     # variances[t] gives the coefficients of iteration t, which give variances[t + 1].
-    acceptance = None
-    if callable(variance_prior):
-        variances, moved = _general_variances(model, variance_prior, first, noise, rng)
-        acceptance = float(moved[warmup:].mean())
-    elif isinstance(variance_prior, tuple):
+    if isinstance(variance_prior, tuple):
         variances = _conjugate_variances(model, *variance_prior, first, noise, rng)
-    elif 0 < variance_prior < math.inf:
-        variances = np.full(len(noise) + 1, float(variance_prior))
     else:
-        raise PriorError(f"A fixed variance must be positive, not {variance_prior}.")
+        variances = np.full(len(noise) + 1, first)
     u = model.draw(variances[warmup:-1, None], noise[warmup:])
-    return Chain(np.column_stack([model.coefficients(u), variances[warmup + 1 :]]), acceptance)
+    return Chain(np.column_stack([model.coefficients(u), variances[warmup + 1 :]]))
 
 
 def _conjugate_variances(
@@ -181,44 +186,64 @@ def _conjugate_variances(
     return variances
 
 
-def _general_variances(
+def _general_chain(
     model: DiagonalRegression,
-    log_prior: Callable[[float], float],
+    prior: VariancePrior,
+    correction: Correction | None,
     first: float,
     noise: Floats,
     rng: np.random.Generator,
-) -> tuple[Floats, np.ndarray]:
-    """The chain of variances under any prior, and which Metropolis proposals were accepted."""
+) -> tuple[Floats, Floats, np.ndarray]:
+    """Under any priors: u, the variances, and which proposals of a variance were accepted."""
 
     def log_prior_of_log(log_variance: float) -> float:
         if abs(log_variance) > 700:
             return -math.inf
-        return log_prior(math.exp(log_variance)) + log_variance
+        if isinstance(prior, tuple):
+            return -prior[0] * log_variance - prior[1] * math.exp(-log_variance)
+        return prior(math.exp(log_variance)) + log_variance if callable(prior) else 0.0
+
+    def log_correction(u: Floats, log_variance: float) -> float:
+        if correction is None or abs(log_variance) > 700:
+            return 0.0
+        return float(correction(model.coefficients(u), math.exp(log_variance)))
+
+    def log_priors(log_variance: float) -> float:
+        return log_prior_of_log(log_variance) + log_correction(u, log_variance)
 
     def log_conditional(log_variance: float) -> float:
-        if (prior := log_prior_of_log(log_variance)) == -math.inf:
-            return prior
-        return prior - (model.n * log_variance + squares * math.exp(-log_variance)) / 2
+        if (both := log_priors(log_variance)) == -math.inf:
+            return both
+        return both - (model.n * log_variance + squares * math.exp(-log_variance)) / 2
 
     # An exact fit makes the likelihood soar near a variance of zero. The prior must fall faster.
+    is_free = callable(prior) or isinstance(prior, tuple)
     rise = 10 * (model.n - model.rank) / 2
-    if model.fits_exactly and log_prior_of_log(-210) + rise > log_prior_of_log(-200) - 1e-6:
+    soars = log_prior_of_log(-210) + rise > log_prior_of_log(-200) - 1e-6
+    if is_free and model.fits_exactly and soars:
         raise ModelError(NO_RESIDUALS)
 
     # Start at the nearest variance that the prior allows.
     nearby = (math.log(first) + shift for shift in sorted(np.arange(-3000, 3001) / 100, key=abs))
     current = next((at for at in nearby if log_prior_of_log(at) > -math.inf), math.log(first))
     check_start(log_prior_of_log(current))
-    variances = np.full(len(noise) + 1, math.exp(current))
+    kept, variances = np.empty_like(noise), np.full(len(noise), first)
     moved = np.zeros(len(noise), dtype=bool)
     width = 4 * math.sqrt(2 / model.n)
+    u = model.draw(math.exp(current), noise[0])
     for t, normals in enumerate(noise):
-        squares = float(model.squared_error(model.draw(variances[t], normals)))
+        candidate = model.draw(math.exp(current), normals)
+        log_ratio = log_correction(candidate, current) - log_correction(u, current)
+        if correction is None or rng.random() < acceptance_probability(log_ratio):
+            u = candidate
+        kept[t] = u
+        if not is_free:
+            continue
+        squares = float(model.squared_error(u))
         # Propose from the conditional under a flat prior on the log variance; the prior decides.
         proposal = math.log(squares / rng.chisquare(model.n))
-        log_ratio = log_prior_of_log(proposal) - log_prior_of_log(current)
-        moved[t] = rng.random() < acceptance_probability(log_ratio)
+        moved[t] = rng.random() < acceptance_probability(log_priors(proposal) - log_priors(current))
         # A strong prior rejects nearly all of those, but a slice step always moves.
         current = slice_step(log_conditional, proposal if moved[t] else current, width, rng)
-        variances[t + 1] = math.exp(current)
-    return variances, moved
+        variances[t] = math.exp(current)
+    return kept, variances, moved

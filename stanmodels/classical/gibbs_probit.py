@@ -12,7 +12,7 @@ from scipy.special import log_ndtr, ndtri_exp
 
 from stanmodels.arrays import Floats
 from stanmodels.classical.chain import Chain, check_counts, check_start
-from stanmodels.classical.linear import whiten
+from stanmodels.classical.linear import Correction, whiten
 
 START_SPREAD = 5  # in standard deviations of beta given z
 
@@ -34,10 +34,12 @@ def gibbs_probit(
     draws: int,
     warmup: int,
     start: Floats | None = None,
+    correction: Correction | None = None,
 ) -> Chain:
     """Draws of the coefficients, which are all that `chib_probit` needs.
 
-    X includes any intercept, y is 0 or 1, and `prior_precision` may be singular.
+    X includes any intercept, y is 0 or 1, and `prior_precision` may be singular. With a
+    `correction`, the draw of beta is a proposal, which the prior's ratio accepts or rejects.
     """
     check_counts(1, draws=draws)
     check_counts(0, warmup=warmup)
@@ -51,9 +53,16 @@ def gibbs_probit(
         check_start(log_ndtr(signs * (offset + model.design @ u)).sum())
 
     kept = np.empty((draws, dim))
+    basis = model.coefficients(np.eye(dim))
+    current = float(correction(u @ basis)) if correction else 0.0
     for iteration in range(-warmup, draws):
         latents = draw_latents(offset + model.design @ u, signs, rng)
-        u = model.mean(latents - offset) + rng.standard_normal(dim)
+        candidate = model.mean(latents - offset) + rng.standard_normal(dim)
+        proposed = float(correction(candidate @ basis)) if correction else 0.0
+        # A dispersed start can lie where the normal prior proposes nothing: the warm-up leaves it.
+        leaving = iteration < -warmup // 2
+        if correction is None or leaving or proposed - current > -rng.standard_exponential():
+            u, current = candidate, proposed
         if iteration >= 0:
             kept[iteration] = u
     return Chain(model.coefficients(kept))

@@ -1,5 +1,6 @@
 """Linear algebra for normal proposals and for regressions with a normal prior."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +9,10 @@ from scipy.linalg import solve_triangular
 from stanmodels.arrays import Floats
 from stanmodels.errors import ModelError, PriorError
 from stanmodels.numerics.spectrum import Spectrum
+
+# For a prior that is not normal: the log of its ratio to the normal one that a sampler is given.
+# It takes coefficients along the last axis and, in a normal regression, the variance.
+Correction = Callable[..., Floats]
 
 
 def cholesky_factor(covariance: Floats | None, dim: int, name: str = "proposal_cov") -> Floats:

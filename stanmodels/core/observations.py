@@ -21,6 +21,7 @@ class Source:
     input_rows: int
     counters: tuple[str, ...]  # the columns of weights and trials
     value_labels: Mapping[str, Mapping[object, str]]
+    explanatory: Mapping[str, bool]  # the predictors and groupings: whether each is categorical
 
 
 @dataclass(frozen=True, eq=False)

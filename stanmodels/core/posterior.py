@@ -97,6 +97,12 @@ class Posterior(Generic[M]):
         """Summary rows as (chains, draws, rows)."""
         return self.by_chain(np.column_stack([self.rows[row] for row in rows or self.rows]))
 
+    def bounds(self, rows: Sequence[str]) -> tuple[Floats, Floats]:
+        """The ends of these rows' supports."""
+        supports = np.array([self.variable_of[row].support for row in rows])
+        low = np.where(np.isin(supports, ["positive", "unit", "count"]), 0, -np.inf)
+        return low, np.where(supports == "unit", 1, np.inf)
+
     def parts(
         self, draws: int | None = None, seed: int | None = None
     ) -> Iterator[tuple[M, Draws, int]]:
@@ -118,7 +124,8 @@ class Posterior(Generic[M]):
     def without_data(self) -> Posterior[M]:
         """Of one data set."""
         model = self.model.without_data()
-        kept = {v.name: self.draws[v.name] for v in model.variables if v.name in self.draws}
+        draws = self.model.self_contained(self.draws)
+        kept = {v.name: draws[v.name] for v in model.variables if v.name in draws}
         return replace(self, model=model, draws=Draws(kept), saved_verdict=self.verdict)
 
     @cached_property

@@ -88,6 +88,10 @@ class Model(Protocol):
     def without_data(self) -> Self:
         """Nor any variable that has an element for each case."""
 
+    def self_contained(self, draws: Draws) -> Draws:
+        """With whatever it needs from the variables that go with its data."""
+        return draws
+
     def disclosure(self) -> str:
         """What a saved file holds about the people in the data."""
 

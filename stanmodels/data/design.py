@@ -21,6 +21,7 @@ from stanmodels.formula.levels import Levels
 from stanmodels.formula.matrix import Block, Coding
 from stanmodels.formula.parsing import Formula, Variable, parse_formula
 from stanmodels.formula.transforms import Transformer
+from stanmodels.formula.usage import Use, uses
 from stanmodels.io.codebook import Codebook
 from stanmodels.io.columns import check_finite, plain_column, require_columns
 from stanmodels.io.reading import as_frame
@@ -47,15 +48,20 @@ class Design:
     def _parsed(self) -> Formula:
         return parse_formula(self.formula, self.candidates)
 
+    @property
+    def variables(self) -> dict[str, Variable]:
+        """What the terms are products of, by name."""
+        return self._parsed.variables
+
     @cached_property
-    def _blocks(self) -> tuple[Block, ...]:
+    def blocks(self) -> tuple[Block, ...]:
         constant = self._parsed.intercept or self.outcome.kind == "ordinal"
         return matrix.plan(self._parsed.terms, self.codings, constant, rows=0)
 
     @cached_property
     def columns(self) -> tuple[str, ...]:
         """The slopes' names."""
-        return tuple(map(matrix.column_name, matrix.layout(self._blocks, self.codings)))
+        return tuple(map(matrix.column_name, matrix.layout(self.blocks, self.codings)))
 
     @property
     def has_intercept(self) -> bool:
@@ -81,6 +87,11 @@ class Design:
         known = self.column_levels
         numeric = set(self._parsed.group_columns) - self._factor_columns
         return {x: known[x].values for x in self.predictors if x in known and x not in numeric}
+
+    @cached_property
+    def uses(self) -> dict[str, set[Use]]:
+        """How the formula reads each predictor."""
+        return uses(x.tree for x in (*self.variables.values(), *self._parsed.offsets))
 
     @property
     def _factor_columns(self) -> set[str]:
@@ -111,7 +122,7 @@ class Design:
 
         return {
             matrix.column_name(parts): " \u00d7 ".join(part_label(*part) for part in parts)
-            for parts in matrix.layout(self._blocks, self.codings)
+            for parts in matrix.layout(self.blocks, self.codings)
         }
 
     def encode(
@@ -183,11 +194,12 @@ class Design:
             rows.X, rows.offset, rows.trials, rows.groups, y, weights, frame, np.asarray(positions)
         )
 
-    def _rows(
-        self, columns: Mapping[str, Any], index: pd.Index, new_groups: bool, ignore_groups: bool
-    ) -> Rows:
-        transformer = Transformer(columns, self.value_labels, self.learned)
-        size = len(index)
+    def variable_values(self, frame: pd.DataFrame) -> dict[str, np.ndarray]:
+        """For a Sample's `frame`: each variable's numbers, or its positions among its levels."""
+        columns = {name: plain_column(name, frame[name]).values for name in self.predictors}
+        return self._values(Transformer(columns, self.value_labels, self.learned), frame.index)
+
+    def _values(self, transformer: Transformer, index: pd.Index) -> dict[str, np.ndarray]:
         values: dict[str, Any] = {}
         for name, variable in self._parsed.variables.items():
             levels = self.codings[name].levels
@@ -198,7 +210,13 @@ class Design:
                 values[name] = transformer.evaluate(variable.tree)
             else:
                 values[name] = _numbers(transformer, variable, index)
-        X = matrix.build(self._blocks, self.codings, values, size)
+        return values
+
+    def _rows(
+        self, columns: Mapping[str, Any], index: pd.Index, new_groups: bool, ignore_groups: bool
+    ) -> Rows:
+        transformer, size = Transformer(columns, self.value_labels, self.learned), len(index)
+        X = matrix.build(self.blocks, self.codings, self._values(transformer, index), size)
         for name, column in zip(self.columns, X.T, strict=True):
             check_finite(name, column, index)
         offset: Floats = np.zeros(size)

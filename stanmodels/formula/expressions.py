@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -10,16 +10,30 @@ from numpy.typing import NDArray
 
 from stanmodels.errors import FormulaError
 from stanmodels.formula import syntax
+from stanmodels.numerics.rubin import compared
 
 
-def evaluate(expression: str, variables: Mapping[str, NDArray[Any]]) -> NDArray[Any]:
+class _OverImputations(syntax.Evaluator):
+    """Its comparisons allow for the number of imputations that the draws pool."""
+
+    def __init__(self, variables: Mapping[str, Any], imputations: int) -> None:
+        super().__init__(variables)
+        self.imputations = imputations
+
+    def compared(self, operation: Callable[..., Any], left: Any, right: Any) -> Any:
+        return compared(operation, left, right, self.imputations)
+
+
+def evaluate(
+    expression: str, variables: Mapping[str, NDArray[Any]], imputations: int = 1
+) -> NDArray[Any]:
     """The expression's value for each draw: floats, or booleans for a comparison."""
     syntax.check_text(expression, "expression")
     arrays = {name: np.asarray(values) for name, values in dict(variables).items()}
     # A misspelt level, as in region[T.Wein], is read as a name so that it gets a suggestion.
     levels = re.findall(r"(?<![\w.])[\w.]+(?:\(\w+\))?\[[^][`]+\]", expression)
     tree = syntax.parse(expression, [*_bare_names(expression, arrays), *levels])
-    result = np.asarray(syntax.Evaluator(arrays).evaluate(tree))
+    result = np.asarray(_OverImputations(arrays, imputations).evaluate(tree))
     if result.dtype != bool and np.isnan(result).any():
         raise FormulaError(f"{expression!r} is undefined for some draws.")
     if result.ndim == 0 and arrays:
@@ -27,9 +41,11 @@ def evaluate(expression: str, variables: Mapping[str, NDArray[Any]]) -> NDArray[
     return result
 
 
-def probability(expression: str, variables: Mapping[str, NDArray[Any]]) -> float:
+def probability(
+    expression: str, variables: Mapping[str, NDArray[Any]], imputations: int = 1
+) -> float:
     """The share of draws for which the statement holds."""
-    holds = evaluate(expression, variables)
+    holds = evaluate(expression, variables, imputations)
     if holds.dtype != bool:
         raise FormulaError(
             f"{expression!r} is a number, not a statement that is true or false. "

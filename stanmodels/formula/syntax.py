@@ -217,7 +217,10 @@ class Evaluator:
                 raise FormulaError(
                     f"{spell(node)!r} is undefined for some values, so it cannot be compared."
                 )
-        return _COMPARISONS[type(op)](*sides)
+        return self.compared(_COMPARISONS[type(op)], *sides)
+
+    def compared(self, operation: Callable[..., Any], left: Any, right: Any) -> Any:
+        return operation(left, right)
 
     def call(self, node: ast.Call) -> Any:
         name = called(node)

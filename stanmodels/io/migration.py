@@ -9,7 +9,6 @@ _RUN = ("options", "strategy", "problems", "versions")
 _MODEL = (
     "family",
     "design",
-    "priors",
     "prior_only",
     "n",
     "counts",
@@ -54,9 +53,15 @@ def from_format_1(record: Record, arrays: Arrays) -> tuple[Record, Arrays]:
     if "dp" in groupings:
         terms["dp"] = {"error_variance": record["error_variance"]}
 
-    model = {key: record[key] for key in _MODEL} | {
+    priors = dict(record["priors"])
+    centre = {"name": "mean", "x": list(record["x_mean"].values())}
+    priors |= {"termwise": None, "centre": centre if priors.pop("at_mean") else None}
+
+    model: Record = {key: record[key] for key in _MODEL} | {
+        "priors": priors,
         "predictors": {"eta": terms},
         "stated_priors": record["given_priors"],
+        "nesting": [],
         "far_tails": False,
         "threads": 1,
     }

@@ -24,6 +24,7 @@ from stanmodels.numerics.mixing import (
 
 MAX_ITERATIONS = 1000
 TOLERANCE = 1e-9
+MAX_TAIL_RATIO = 6.0  # of the central 99% to the central half: 3.8 for a normal, 7.6 for a t(3)
 
 
 def bridge_sample(
@@ -42,6 +43,7 @@ def bridge_sample(
     `max_evaluated` caps the posterior draws that enter the estimate; as many come from the
     proposal. The error is infinite where proposal and posterior overlap too little to judge it.
     """
+    log_density, draws = _with_light_tails(log_density, draws)
     fitting, entering = split_in_time(draws)
     chains, length, dim = entering.shape
     if max_evaluated is not None and max_evaluated < chains * length:
@@ -62,6 +64,27 @@ def bridge_sample(
     points = proposal.sample(len(points), rng)
     at_proposal = log_ratios(points, evaluate(log_density, points))
     return _optimal_bridge(at_posterior.reshape(chains, -1), at_proposal)
+
+
+def _with_light_tails(
+    log_density: Callable[[Floats], float], draws: Floats
+) -> tuple[Callable[[Floats], float], Floats]:
+    """The same integral, with asinh of each coordinate whose tails a normal could not cover."""
+    fitting = split_in_time(draws)[0].reshape(-1, draws.shape[2])
+    low, lower, median, upper, high = np.quantile(fitting, [0.005, 0.25, 0.5, 0.75, 0.995], axis=0)
+    heavy = np.flatnonzero((high - low > MAX_TAIL_RATIO * (upper - lower)) & (upper > lower))
+    if not len(heavy):
+        return log_density, draws
+    centre, scale = median[heavy], (upper - lower)[heavy]
+
+    def straightened(point: Floats) -> float:
+        original = point.copy()
+        original[heavy] = centre + scale * np.sinh(point[heavy])
+        return log_density(original) + np.log(scale * np.cosh(point[heavy])).sum()
+
+    moved = draws.copy()
+    moved[..., heavy] = np.arcsinh((draws[..., heavy] - centre) / scale)
+    return straightened, moved
 
 
 def split_in_time(draws: Floats) -> tuple[Floats, Floats]:

@@ -1,5 +1,6 @@
 """Prior distributions, and ways to build them from what experts say."""
 
+from stanmodels.priors.dispersion import Dispersion
 from stanmodels.priors.multivariate import MultivariateNormal
 from stanmodels.priors.ordering import log_probability_increasing
 from stanmodels.priors.pooling import pool
@@ -11,13 +12,14 @@ from stanmodels.priors.positive import (
     InverseGamma,
 )
 from stanmodels.priors.real import Cauchy, Flat, Normal, StudentT
-from stanmodels.priors.serial import prior_from_dict
+from stanmodels.priors.serial import as_known, prior_from_dict
 from stanmodels.priors.unit import Beta
 from stanmodels.priors.univariate import Prior
 
 __all__ = [
     "Beta",
     "Cauchy",
+    "Dispersion",
     "ExpectedClusters",
     "Exponential",
     "Flat",
@@ -28,6 +30,7 @@ __all__ = [
     "Normal",
     "Prior",
     "StudentT",
+    "as_known",
     "log_probability_increasing",
     "pool",
     "prior_from_dict",

@@ -5,6 +5,7 @@ from dataclasses import fields
 from typing import Any
 
 from stanmodels.errors import PriorError, suggestion
+from stanmodels.priors.dispersion import Dispersion
 from stanmodels.priors.multivariate import MultivariateNormal
 from stanmodels.priors.positive import (
     ExpectedClusters,
@@ -21,9 +22,28 @@ DISTRIBUTIONS: dict[str, Any] = {
     kind.__name__: kind
     for kind in (
         *(Normal, StudentT, Cauchy, Flat, MultivariateNormal),
-        *(HalfNormal, Exponential, Gamma, InverseGamma, ExpectedClusters, Beta),
+        *(HalfNormal, Exponential, Gamma, InverseGamma, ExpectedClusters, Beta, Dispersion),
     )
 }
+
+
+def as_known(prior: object) -> object:
+    """A subclass's prior as the distribution that it inherits, which is what Stan is given."""
+    kind = type(prior)
+    if kind in DISTRIBUTIONS.values() or not isinstance(
+        prior, Prior | MultivariateNormal | ExpectedClusters
+    ):
+        return prior
+    base = next((x for x in kind.__mro__ if x in DISTRIBUTIONS.values()), None)
+    defining = ("logpdf", "_logpdf", "pdf", "support", "proper", "stan_density", "for_units")
+    if base is None or any(getattr(kind, x, None) != getattr(base, x, None) for x in defining):
+        raise PriorError(
+            f"{kind.__name__} has a density of its own, which the samplers cannot be given. Use "
+            "one of the package's distributions, or write the model for stm.fit_stan."
+        )
+    if isinstance(prior, MultivariateNormal):
+        return prior_from_dict(MultivariateNormal.to_dict(prior))
+    return base(*(getattr(prior, field.name) for field in fields(base)))
 
 
 def prior_from_dict(data: Mapping[str, Any]) -> Prior | MultivariateNormal | ExpectedClusters:

@@ -63,6 +63,11 @@ class Prior(ABC):
         """The constructor's arguments, in order."""
         return tuple(getattr(self, field.name) for field in fields(self))
 
+    @property
+    def ceiling(self) -> float:
+        """The upper end of its support."""
+        return BOUNDS[self.support][1]
+
     def to_dict(self) -> dict[str, Any]:
         """Plain JSON data, which `prior_from_dict` reads back."""
         return {"distribution": type(self).__name__, **asdict(self)}

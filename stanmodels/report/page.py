@@ -15,7 +15,7 @@ from matplotlib.figure import Figure
 
 from stanmodels.analysis.checks import predictive_check
 from stanmodels.analysis.overview import describe, warning
-from stanmodels.analysis.summary import summarise
+from stanmodels.analysis.summary import summary_of
 from stanmodels.core.capabilities import Generative, Illustrated, Simulates
 from stanmodels.core.posterior import Posterior
 from stanmodels.core.protocol import Model
@@ -28,6 +28,7 @@ from stanmodels.report.tables.content import printable, typeset
 from stanmodels.report.tables.numbers import decimals_for, rounded
 
 MAX_TRACES = 6
+MIN_CASES_NAMED = 20  # in a subgroup whose outcomes the page shows
 DOTS_PER_INCH, PIXELS_PER_INCH = 200, 118
 STATISTICS = {
     "ordinal": ("mean", "sd"),
@@ -42,7 +43,7 @@ def write_report(posterior: Posterior[Model], path: AnyPath) -> Path:
     check_writable(path)
     model, about = posterior.model, describe(posterior)
     rows = posterior.main_rows
-    summary = summarise(posterior.table(rows), rows, imputations=len(posterior.each))
+    summary = summary_of(posterior, rows)
     hardest = summary["ess_bulk"].dropna().nsmallest(MAX_TRACES)
     estimates = [_figure("Means and 95% intervals.", partial(figures.coefficients, posterior))]
     if isinstance(model, Illustrated):
@@ -104,7 +105,7 @@ def _checks(posterior: Posterior[Model]) -> dict[str, Any]:
         p_values = [(name, [f"{check.p_value(name):.2f}"]) for name in names]
     except StanModelsError as error:
         p_values, shown = [], [*shown, {"lacking": f"The p-values are left out: {error}"}]
-    return {"figures": shown, "p_values": p_values}
+    return {"figures": shown, "p_values": p_values, "reading": check.reading(MIN_CASES_NAMED)}
 
 
 def _figure(caption: str, draw: Callable[[], Figure]) -> dict[str, Any]:

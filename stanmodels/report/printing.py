@@ -8,11 +8,10 @@ import numpy as np
 import pandas as pd
 
 from stanmodels.analysis.overview import describe, warning
-from stanmodels.analysis.summary import summarise
+from stanmodels.analysis.summary import summary_of
 from stanmodels.core.description import Description
 from stanmodels.core.posterior import Posterior
 from stanmodels.core.protocol import Model
-from stanmodels.core.verdict import Verdict
 
 WIDTH = 100
 MAX_MINOR_ROWS = 3
@@ -23,7 +22,8 @@ def formatted(summary: pd.DataFrame) -> pd.DataFrame:
     shown = [c for c in summary.columns if c in ("mean", "sd") or c.endswith("%")]
     rows = []
     for _, row in summary.iterrows():
-        scale = row["sd"] if 0 < row["sd"] < np.inf else 1.0
+        scale = np.ptp(row[shown[2:]]) / 4 if np.isnan(row["sd"]) else row["sd"]
+        scale = scale if 0 < scale < np.inf else 1.0
         decimals = int(max(1 - np.floor(np.log10(scale)), 0))
         style = f".{decimals}f" if decimals <= 7 and scale < 1e9 else ".3e"
         cells = [format(row[column], style) for column in shown]
@@ -86,7 +86,7 @@ def prior_lines(priors: pd.DataFrame) -> list[tuple[str, str]]:
 def _table(posterior: Posterior[Model], about: Description) -> pd.DataFrame:
     variables = [variable for variable in posterior.model.variables if variable.is_summarised]
     names = [row for x in variables for row in x.rows[: MAX_MINOR_ROWS if x.minor else None]]
-    table = formatted(summarise(posterior.table(names), names, imputations=len(posterior.each)))
+    table = formatted(summary_of(posterior, names))
     if about.is_labelled:
         table["label"] = [_label(posterior, name) for name in names]
     return table
@@ -113,21 +113,3 @@ def _omissions(posterior: Posterior[Model]) -> list[str]:
 def _wrapped(lead: str, text: str) -> list[str]:
     hanging = " " * min(len(lead), 36)
     return textwrap.wrap(text, WIDTH, initial_indent=lead, subsequent_indent=hanging)
-
-
-class UnconvergedFrame(pd.DataFrame):
-    """A table that prints its fit's warning first."""
-
-    def __repr__(self) -> str:
-        return f"{self.attrs['warning']}\n\n{super().__repr__()}"
-
-    def _repr_html_(self) -> str:
-        return f"<p><b>{escape(self.attrs['warning'])}</b></p>{self.to_html()}"
-
-
-def flagged(table: pd.DataFrame, verdict: Verdict) -> pd.DataFrame:
-    if verdict.converged:
-        return table
-    table = UnconvergedFrame(table)
-    table.attrs["warning"] = str(verdict)
-    return table

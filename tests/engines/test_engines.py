@@ -101,6 +101,8 @@ def test_the_cache_compiles_each_content_once(monkeypatch, tmp_path):
 def test_ctrl_c_leaves_nothing_behind(engine, tmp_path):
     fit("y ~ x", DATA, "ordered_logit", engine=engine)  # compiled beforehand
     script = (
+        # A shell's background job inherits an ignored SIGINT.
+        "import signal; signal.signal(signal.SIGINT, signal.default_int_handler); "
         "import stanmodels as stm; stm.fit('PID ~ age', 'anes96', 'ordered_logit', thin=100_000, "
         f"cores=2, progress=True, engine={engine!r})"
     )

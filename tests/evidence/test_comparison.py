@@ -234,3 +234,13 @@ def test_sensitivity_of_estimates(large):
     assert "largest shift" in str(result) and result.plot().axes
     named = large.sensitivity({"wide": {"coefficients": stm.Normal(0, 5)}}).summary()
     assert_same_posterior(named.xs("wide", level="prior"), exact_posterior(5))
+
+
+def test_common_rows_keep_the_specification(anes):
+    data = anes.astype(float)
+    data.loc[0, "age"] = data.loc[1, "educ"] = np.nan
+    options = {"order": [1, 0], "labels": {"selfLR": "Ideology"}, "seed": 1, "engine": "embedded"}
+    fits = {x: stm.fit(f"vote ~ selfLR + {x}", data, "logit", **options) for x in ("age", "educ")}
+    refit = stm.common_rows(fits)["age"]
+    before, after = (one.summary().loc["selfLR", "mean"] for one in (fits["age"], refit))
+    assert before < 0 and after == pytest.approx(before, abs=0.02) and "Ideology" in str(refit)

@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from fitting_tools import assert_same_posterior, fit, simulate, was_escalated
+from fitting_tools import assert_same_posterior, fit, model_of, simulate, was_escalated
 from scipy import special, stats
 
 import stanmodels as stm
@@ -191,3 +191,9 @@ def test_the_precision_from_expected_clusters():
         frequency_weights="w",
     )
     assert result.summary()["mean"]["dp_clusters"] == pytest.approx(6, abs=0.25)
+
+
+@pytest.mark.parametrize(("repeated", "rescaled"), [(0, True), (1, True), (10, True), (40, False)])
+def test_a_few_repeated_units_do_not_leave_the_identified_scale(repeated, rescaled):
+    data = simulate("logit", rows=60 + repeated).assign(unit=lambda rows: rows.index % 60)
+    assert model_of("y ~ x + dp(unit)", data, "logit").effects[0].rescaled == rescaled

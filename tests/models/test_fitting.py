@@ -30,7 +30,7 @@ def test_what_a_fit_holds(anes):
     np.testing.assert_array_equal(slopes.values.ravel(), draws.age)
     assert "#include" not in result.stan_code
     for shown in (str(result), result._repr_html_()):
-        for part in ("5 of 944 rows dropped", "age 5", "at the mean of x", "Converged"):
+        for part in ("5 of 944 rows dropped", "age 5", "at the median of x", "Converged"):
             assert part in shown
     assert pickle.loads(pickle.dumps(result)).draws().equals(draws)
 
@@ -53,6 +53,8 @@ def test_arviz_plots_idata(anes):
 @pytest.mark.parametrize("family", FAMILIES)
 def test_frequency_weights_equal_duplicated_rows(family):
     data = simulate(family)
+    if "phi" in [x.name for x in FAMILIES[family].parameters]:  # else its SD rests on a far tail
+        data["y"] = data.y.where(data.h > 0, 0)
     weighted = fit("y ~ x + d", data, family, frequency_weights="w")
     repeated = fit("y ~ x + d", data.loc[data.index.repeat(data.w)], family)
     assert weighted.n == repeated.n

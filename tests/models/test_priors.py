@@ -67,7 +67,8 @@ def test_a_stated_prior_is_on_the_reported_parameter():
 @pytest.mark.parametrize("effect", EFFECTS)
 def test_stan_and_direct_draws_give_one_prior(effect):
     data = simulate("ordered_logit")
-    sampled = fit("y ~ x" + EFFECTS[effect], data, "ordered_logit", prior_only=True, draws=2500)
+    options = {"priors": {"x": stm.Normal(0, 0.2)}, "prior_only": True, "draws": 2500}
+    sampled = fit("y ~ x" + EFFECTS[effect], data, "ordered_logit", **options)
     assert_same_posterior(sampled.summary(), sampled.sample_prior().summary())
 
 

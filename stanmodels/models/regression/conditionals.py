@@ -9,9 +9,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from stanmodels.arrays import Floats
+from stanmodels.classical.linear import Correction
 from stanmodels.core.draws import Draws
 from stanmodels.data.types import WeightedRows
 from stanmodels.errors import LimitError, ModelError, Option, PriorError, StanModelsError
+from stanmodels.models.regression.stan_target import laplace_start
 from stanmodels.priors import Flat, InverseGamma, Normal
 
 if TYPE_CHECKING:
@@ -25,7 +27,10 @@ USE_NUTS = ("Use ", Option("method", "nuts"), ".")
 
 @dataclass(frozen=True, eq=False)
 class LinearModel:
-    """X is measured from where the intercept's prior sits, and any intercept comes first."""
+    """X is measured from where the intercept's prior sits, and any intercept comes first.
+
+    The mean and precision are of the priors that are normal, and leave out the slopes' default.
+    """
 
     model: Regression
     rows: WeightedRows
@@ -40,12 +45,44 @@ class LinearModel:
         if not _is_summarised(model):
             rows = model.sample.take(np.repeat(np.arange(len(model.sample)), _copies(model)))
             rows = replace(rows, weights=np.ones(len(rows)))
-        slopes = np.eye(len(model.design.columns))
-        centre = model.at_mean(Draws({"coefficients": slopes})) * model.priors.at_mean
+        centre = np.array(model.prior_centre)
         X = rows.X - centre
         if model.design.has_intercept:
             X = np.column_stack([np.ones(len(X)), X])
         return cls(model, rows, centre, X, *normal_prior(model, _coefficient_rows(model)))
+
+    def normal_given(self, weights: Floats) -> tuple[Floats, Floats]:
+        """The prior's mean and precision, where each default term is normal with its weight."""
+        termwise, first = self.model.priors.termwise, int(self.model.design.has_intercept)
+        assert termwise is not None
+        mean, precision = self.prior_mean.copy(), self.prior_precision.copy()
+        precision[first:, first:] += termwise.precision(weights)
+        own = termwise.root[:, termwise.places]
+        mean[first + termwise.places] = -np.linalg.solve(own, termwise.root @ mean[first:])
+        return mean, precision
+
+    def working_prior(self) -> tuple[tuple[Floats, Floats], Correction | None]:
+        """A normal prior's mean and precision, and the log of the true prior's ratio to it.
+
+        The two have one gradient at the posterior's mode, so that the ratio is nearly constant.
+        """
+        termwise, first = self.model.priors.termwise, int(self.model.design.has_intercept)
+        if termwise is None:
+            return (self.prior_mean, self.prior_precision), None
+        start = laplace_start(self.model)
+        mode = start.parameterisation.decode(start.mean[None])
+        squares = termwise.squares(mode["coefficients"][0])
+        weights = (termwise.df + termwise.sizes) / (
+            termwise.df * termwise.unit(mode) ** 2 + squares
+        )
+        constant = termwise.log_volume + termwise.sizes @ np.log(weights / (2 * np.pi)) / 2
+
+        def correction(coefficients: Floats, variance: Floats | float = 1.0) -> Floats:
+            squares = termwise.squares(coefficients[..., first:])
+            normal = constant - squares @ weights / 2
+            return termwise.log_density_at(squares, np.sqrt(variance)) - normal
+
+        return self.normal_given(weights), correction
 
     def reported(self, coefficients: Floats, others: dict[str, Floats], shift: Floats) -> Draws:
         """`shift` is the mean effect, which goes into the intercept or thresholds."""

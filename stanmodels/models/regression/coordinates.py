@@ -38,9 +38,15 @@ class Latent(Protocol):
 
 
 def scales(model: Regression, variable: Sampled) -> list[str]:
-    """How each element is freed of its bounds: "real", "positive", "soft" or "unit"."""
-    supports = map(model.priors.support, variable.rows)
-    return ["soft" if variable.soft and x == "positive" else x for x in supports]
+    """How each element is freed of its bounds: "real", "positive", "soft", "unit" or "capped"."""
+
+    def scale(row: str) -> str:
+        support = model.priors.support(row)
+        if support == "positive" and model.priors.ceiling(row) < np.inf:
+            return "capped"
+        return "soft" if variable.soft and support == "positive" else support
+
+    return list(map(scale, variable.rows))
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +56,7 @@ class Layout:
     places: dict[str, slice]
     logs: Ints  # positive values, and the gaps between ordered ones
     logits: Ints
+    ceilings: Floats  # of those
     soft: Ints
     # The ordered value that is free: the one nearest the median. Anchored at a rare end category,
     # the gaps would have to make up for its every move along a curve, and NUTS would diverge.
@@ -67,9 +74,11 @@ class Layout:
         shares = np.cumsum(model.counts[:-1]) / model.n
         anchor = int(np.abs(shares - 0.5).argmin()) if len(shares) else 0
         logs, logits, soft = (
-            np.flatnonzero(np.array(supports, str) == x) for x in ("positive", "unit", "soft")
+            np.flatnonzero(np.isin(supports, x)) for x in ("positive", ["unit", "capped"], "soft")
         )
-        return cls(places, logs, logits, soft, anchor)
+        rows = [row for variable in model.priors.free for row in variable.rows]
+        ceilings = np.array([model.priors.ceiling(rows[i]) for i in logits])
+        return cls(places, logs, logits, ceilings, soft, anchor)
 
     @property
     def size(self) -> int:
@@ -119,7 +128,7 @@ class Coordinates:
         free = self.origin + z @ self.basis.T
         with np.errstate(over="ignore"):
             free[:, layout.logs] = np.exp(free[:, layout.logs])
-        free[:, layout.logits] = expit(free[:, layout.logits])
+        free[:, layout.logits] = layout.ceilings * expit(free[:, layout.logits])
         free[:, layout.soft] = self.knees * np.logaddexp(0, free[:, layout.soft])
         arrays = {name: np.full(len(z), value) for name, value in model.priors.fixed.items()}
         for variable in model.priors.free:
@@ -149,7 +158,9 @@ class Coordinates:
         logits = free[:, self.layout.logits]
         total = free[:, self.layout.logs].sum(axis=1) + self.log_det_basis
         total += (np.log(self.knees) + log_expit(free[:, self.layout.soft])).sum(axis=1)
-        return total + (log_expit(logits) + log_expit(-logits)).sum(axis=1)
+        return total + (np.log(self.layout.ceilings) + log_expit(logits) + log_expit(-logits)).sum(
+            axis=1
+        )
 
 
 def initial_coordinates(model: Regression) -> Coordinates:
@@ -180,7 +191,7 @@ def _free(model: Regression, layout: Layout, knees: Floats, draws: Draws) -> Flo
             values = np.hstack([values[:, [layout.anchor]], np.diff(values)])
         free[:, layout.places[variable.name]] = values
     free[:, layout.logs] = np.log(np.maximum(free[:, layout.logs], 1e-300))
-    free[:, layout.logits] = logit(free[:, layout.logits])
+    free[:, layout.logits] = logit(free[:, layout.logits] / layout.ceilings)
     soft = np.maximum(free[:, layout.soft] / knees, 1e-300)
     free[:, layout.soft] = soft + np.log(-np.expm1(-soft))
     return free

@@ -8,14 +8,15 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from stanmodels.core.description import Description
+from stanmodels.models.regression.termwise_prior import TermwisePrior
 
 if TYPE_CHECKING:
     from stanmodels.models.regression.model import Regression
 
 MAX_PRIORS_LISTED = 12
 SURVEY_WEIGHTS = (
-    "Intervals are widened for the weighting, but not for clustering or strata. A "
-    "pseudo-posterior has no marginal likelihood."
+    "Intervals allow for the weighting, but not for clustering or strata. A pseudo-posterior has "
+    "no marginal likelihood."
 )
 
 
@@ -91,13 +92,15 @@ def _prior_table(model: Regression) -> pd.DataFrame:
     for row, variable in priors.variable_of.items():
         on = []
         if variable.location and model.design.columns:
-            on.append("at the mean of x" if priors.at_mean else "at x = 0")
+            on.append(f"at the {priors.centre.name} of x" if priors.centre else "at x = 0")
         if variable.support == "ordered" and variable.size > 1:
             on.append("in increasing order")
         if variable.location and any(term.shifts_location for term in model.terms):
             on.append("uncentred")
         if row in priors.joint_rows and len(priors.joint_rows) > 1:
             on.append("jointly normal")
+        if priors.termwise and row in priors.termwise_rows:
+            on += _termwise_notes(priors.termwise, priors.termwise_rows[row])
         if priors.is_cut_at_zero(row):
             on.append("cut off at 0")
         name = priors.name(row)
@@ -106,6 +109,19 @@ def _prior_table(model: Regression) -> pd.DataFrame:
         )
         table[name] = (str(prior), ", ".join(on), name not in priors.stated)
     return pd.DataFrame.from_dict(table, orient="index", columns=["prior", "on", "default"])
+
+
+def _termwise_notes(prior: TermwisePrior, place: int) -> list[str]:
+    notes = {
+        f"times {_unit(prior)}": bool(prior.spreads),
+        "at the median of x": prior.is_shifted(place),
+        "joint within its term": prior.is_shared(place),
+    }
+    return [note for note, holds in notes.items() if holds]
+
+
+def _unit(prior: TermwisePrior) -> str:
+    return prior.spreads[0] if len(prior.spreads) == 1 else "the unexplained SD"
 
 
 # For the notes of a manuscript's table.
@@ -140,13 +156,21 @@ def _prior_statements(model: Regression, table: pd.DataFrame) -> tuple[str, ...]
     sharing: dict[str, list[str]] = {}
     for name, prior, on, default in table.itertuples():
         if default and name in model.design.columns:
-            prior, on = "normal with mean 0, scaled to the predictors", ""
+            prior, on = _default_slopes(model.priors.termwise), ""
         text = ", ".join(filter(None, [prior, on])) + (" (default)" if default else "")
         sharing.setdefault(text, []).append(name)
     parts = [f"{_collective(model, names)} {text}" for text, names in sharing.items()]
     if len(parts) > MAX_PRIORS_LISTED:
         parts[MAX_PRIORS_LISTED:] = [f"and {len(parts) - MAX_PRIORS_LISTED} more"]
     return tuple(parts)
+
+
+def _default_slopes(prior: TermwisePrior | None) -> str:
+    if prior is None:
+        return "normal with mean 0, scaled to the predictors"
+    kind = "Cauchy" if prior.df == 1 else f"Student-t({prior.df:g})"
+    unit = f" and {_unit(prior)}" if prior.spreads else ""
+    return f"{kind} about 0, scaled to the predictors{unit}"
 
 
 def _collective(model: Regression, names: list[str]) -> str:

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from stanmodels.arrays import Floats
+from stanmodels.classical.chain import Chain
 from stanmodels.classical.gibbs_normal import gibbs_normal
 from stanmodels.classical.gibbs_ordered_probit import gibbs_ordered_probit
 from stanmodels.classical.gibbs_probit import gibbs_probit
@@ -33,9 +36,9 @@ class Gibbs:
         linear = LinearModel.of(model)
         warmup = WARMUP if options.warmup is None else options.warmup
         thin = options.thin or THIN[model.family.name]
+        run = partial(_sampler(linear), draws=options.draws * thin, warmup=warmup)
         chains = [
-            _chain(linear, options.rng(Stream.CHAINS, chain), options.draws * thin, warmup)[::thin]
-            for chain in range(options.chains)
+            run(options.rng(Stream.CHAINS, chain)).draws[::thin] for chain in range(options.chains)
         ]
         coefficients, rest = np.split(np.vstack(chains), [linear.X.shape[1]], axis=1)
         is_normal = model.family.name == "normal"
@@ -45,28 +48,22 @@ class Gibbs:
         return Posterior(model, draws, replace(options, engine="embedded"), {}, strategy)
 
 
-def _chain(linear: LinearModel, rng: np.random.Generator, draws: int, warmup: int) -> Floats:
+def _sampler(linear: LinearModel) -> Callable[..., Chain]:
     model, rows, X = linear.model, linear.rows, linear.X
-    prior = (linear.prior_mean, linear.prior_precision)
+    prior, correction = linear.working_prior()
     if model.family.name == "normal":
-        on_variance = conditionals.variance_prior(model)
-        y = rows.y - rows.offset
-        chain = gibbs_normal(
-            X, y, rows.weights, *prior, on_variance, rng, draws=draws, warmup=warmup
-        )
-    elif model.family.name == "probit":
-        chain = gibbs_probit(X, rows.y, rows.offset, *prior, rng, draws=draws, warmup=warmup)
-    else:
-        each = [model.priors.marginal(row) for row in conditionals.threshold_rows(model)]
-        shared = len(set(each)) == 1
+        y, on_variance = rows.y - rows.offset, conditionals.variance_prior(model)
+        return partial(gibbs_normal, X, y, rows.weights, *prior, on_variance, correction=correction)
+    if model.family.name == "probit":
+        return partial(gibbs_probit, X, rows.y, rows.offset, *prior, correction=correction)
+    each = [model.priors.marginal(row) for row in conditionals.threshold_rows(model)]
+    shared = len(set(each)) == 1
 
-        def log_prior(thresholds: Floats, slopes: Floats) -> float:
-            if shared:
-                return float(each[0].logpdf(thresholds).sum())
-            return float(sum(p.logpdf(t) for p, t in zip(each, thresholds, strict=True)))
+    def log_prior(thresholds: Floats, slopes: Floats) -> float:
+        total = float(correction(slopes)) if correction else 0.0
+        if shared:
+            return total + float(each[0].logpdf(thresholds).sum())
+        return total + float(sum(p.logpdf(t) for p, t in zip(each, thresholds, strict=True)))
 
-        category, size = rows.y.astype(int), len(each) + 1
-        chain = gibbs_ordered_probit(
-            X, category, size, rows.offset, *prior, log_prior, rng, draws=draws, warmup=warmup
-        )
-    return chain.draws
+    category, size = rows.y.astype(int), len(each) + 1
+    return partial(gibbs_ordered_probit, X, category, size, rows.offset, *prior, log_prior)

@@ -35,9 +35,12 @@ def estimators_for(model: Regression) -> dict[str, Estimator]:
 def _chib(posterior: Posterior[Regression], rng: np.random.Generator, _: float) -> Evidence:
     model, draws = posterior.model, posterior.draws
     linear = LinearModel.of(model)
-    rows, prior = linear.rows, (linear.prior_mean, linear.prior_precision)
+    rows, (prior, correction) = linear.rows, linear.working_prior()
+    coefficients = linear.coefficients(draws)
+    variance = draws["sigma"] ** 2 if model.family.name == "normal" else 1.0
+    ratios = posterior.by_chain(correction(coefficients, variance)) if correction else 0.0
     if model.family.name == "probit":
-        coefficients = posterior.by_chain(linear.coefficients(draws))
-        return chib_probit(linear.X, rows.y, rows.offset, *prior, coefficients, rng)
+        by_chain = posterior.by_chain(coefficients)
+        return chib_probit(linear.X, rows.y, rows.offset, *prior, by_chain, rng, ratios)
     y, variances = rows.y - rows.offset, posterior.by_chain(draws["sigma"] ** 2)
-    return chib_normal(linear.X, y, rows.weights, *prior, variance_prior(model), variances)
+    return chib_normal(linear.X, y, rows.weights, *prior, variance_prior(model), variances, ratios)

@@ -1,7 +1,7 @@
 """The prior of each parameter as it is reported.
 
-That is not the stated prior where it sits at the mean of x, is ordered, is cut off at zero, is on
-the variance, or precedes the centring of a Dirichlet process.
+That is not the stated prior where it sits at the centre of x, is ordered, is cut off at zero, is
+on the variance, follows sigma, or precedes the centring of a Dirichlet process.
 """
 
 from __future__ import annotations
@@ -34,6 +34,9 @@ class ReportedPriors:
         variable = priors.variable_of[row]
         if variable.location and (model.prior_is_shifted or variable.size > 1):
             return None
+        default, place = priors.termwise, priors.termwise_rows.get(row)
+        if default and place is not None and (default.spreads or default.is_shifted(place)):
+            return None
         return lambda x: np.exp(priors.log_pdf(row, x))
 
     def is_proper(self, row: str) -> bool:
@@ -43,16 +46,15 @@ class ReportedPriors:
         return priors.name(self._roots.get(row, row)) not in priors.improper
 
     def sample(self, row: str) -> Floats:
-        """Independent draws of the intercept or a threshold."""
-        return self._locations[row]
+        """Independent draws of the intercept, a threshold or a slope."""
+        return self._draws[row]
 
     @cached_property
-    def _locations(self) -> dict[str, Floats]:
+    def _draws(self) -> dict[str, Floats]:
         model, rng = self._model, np.random.default_rng(0)
-        (variable,) = (x for x in model.priors.variables if x.location)
+        variables = [x for x in model.priors.variables if x.role in ("coefficient", "threshold")]
         width = sum(x.size for x in model.variables if not x.minor)
         rounds = int(np.clip(MAX_CELLS // width, MIN_DRAWS, MAX_DRAWS)) // DRAWS_AT_ONCE
-        parts = [
-            draw_from_prior(model, rng, DRAWS_AT_ONCE).flat(variable.name) for _ in range(rounds)
-        ]
-        return dict(zip(variable.rows, np.vstack(parts).T, strict=True))
+        each = (draw_from_prior(model, rng, DRAWS_AT_ONCE) for _ in range(rounds))
+        table = np.vstack([np.hstack([draws.flat(x.name) for x in variables]) for draws in each])
+        return dict(zip((row for x in variables for row in x.rows), table.T, strict=True))

@@ -15,6 +15,7 @@ from stanmodels.core.draws import Draws
 from stanmodels.core.observations import Observations, Source
 from stanmodels.core.protocol import Arrays, Estimator, Geometry, Method, Model, Record
 from stanmodels.errors import PriorError
+from stanmodels.inference.prior_sampling import IndependentDraws
 from stanmodels.inference.stan_methods import stan_methods
 from stanmodels.models.regression import record, specification
 from stanmodels.models.regression.coordinates import initial_coordinates
@@ -61,6 +62,7 @@ class Regression(Structure, Model):
     def observations(self) -> Observations:
         design, sample, outcome = self.design, self.sample, self.design.outcome
         counters = tuple(name for name in (design.weights, design.trials) if name)
+        explanatory = [*design.predictors, *(x for one in design.effects for x in one.columns)]
         return Observations(
             outcome.name,
             outcome.kind,
@@ -78,6 +80,7 @@ class Regression(Structure, Model):
                 self.accounting.n_given,
                 counters,
                 design.value_labels,
+                {name: name in design.column_levels for name in explanatory},
             ),
         )
 
@@ -99,7 +102,10 @@ class Regression(Structure, Model):
         return [*rows, *design.predictors, design.outcome.name, *groupings]
 
     def without_data(self) -> Self:
-        return replace(self, stored_sample=None)
+        return replace(self, stored_sample=None, saved_nesting=self.nesting)
+
+    def self_contained(self, draws: Draws) -> Draws:
+        return self.for_averaging(draws)
 
     def disclosure(self) -> str:
         if self.has_data:
@@ -116,6 +122,8 @@ class Regression(Structure, Model):
         methods = stan_methods(laplace_start) | {"gibbs": Gibbs()}
         for effect in self.effects:
             methods |= effect.methods()
+        if self.prior_only and self.priors.termwise:
+            return dict.fromkeys(methods, IndependentDraws())
         if self.design.weight_kind == "survey" and not self.prior_only:
             return {name: SurveyWeighted(method) for name, method in methods.items()}
         return methods

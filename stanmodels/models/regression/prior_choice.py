@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from numbers import Real
 
 import numpy as np
@@ -9,25 +10,24 @@ import numpy as np
 from stanmodels.data import Design
 from stanmodels.data.types import Sample
 from stanmodels.errors import FormulaError, PriorError, suggestion
+from stanmodels.models.regression.default_slopes import PredictorScales
 from stanmodels.models.regression.families.family import Family
-from stanmodels.models.regression.prior_set import PriorSet
-from stanmodels.models.regression.terms.slopes import predictor_centre, second_moments
+from stanmodels.models.regression.prior_set import Centre, PriorSet
 from stanmodels.models.regression.terms.term import Sampled, Term, sampled_variables
-from stanmodels.priors import Flat, MultivariateNormal, Prior
+from stanmodels.priors import Flat, MultivariateNormal, Prior, as_known
 
 SHARED = ("coefficients", "thresholds")  # each stands for the rows of its variable
+MIN_ROOM = 0.01  # in units of eta
 
 
 def choose_priors(
-    stated: Mapping[str, object] | None,
+    stated: Mapping[str, object],
     terms: Sequence[Term],
     design: Design,
     family: Family,
     sample: Sample,
 ) -> PriorSet:
-    if stated is not None and not isinstance(stated, Mapping):
-        raise PriorError("priors maps names to priors, as in {'coefficients': stm.Normal(0, 1)}.")
-    variables, stated = sampled_variables(terms), dict(stated or {})
+    variables, stated = sampled_variables(terms), dict(stated)
     _check_names(stated, terms, variables)
     for term in terms:
         stated = term.resolved(stated, sample)
@@ -37,27 +37,67 @@ def choose_priors(
     else:
         joint = None
     entries = _entries(stated, variables)
-    open_slopes = [name for name in design.columns if name not in entries]
     named = set(entries)
     if joint is not None:
+        open_slopes = [name for name in design.columns if name not in entries]
         named |= set(_joint_rows(joint, open_slopes, design, entries))
-    elif open_slopes:
-        joint = _default_slopes(open_slopes, design, sample, family)
 
     locations = [row for variable in variables if variable.location for row in variable.rows]
     unstated = [row for row in locations if row not in named]
     if 0 < len(unstated) < len(locations):
         raise PriorError(
             f"Some thresholds have a prior and {unstated[0]!r} has none. Give one under "
-            "'thresholds' for the rest: the default sits at the mean of x, and yours at x = 0."
+            "'thresholds' for the rest: the default sits at the median of x, and yours at x = 0."
         )
+    termwise, centre = None, None
+    default = np.array([name not in named for name in design.columns], dtype=bool)
+    if unstated or default.any():
+        scales = PredictorScales(design, sample, ~_pinned(entries, design, family, sample))
+        centre = Centre("median", scales.centre.tolist()) if unstated else None
+    if default.any():
+        relative = any(parameter.is_residual_sd for parameter in family.parameters)
+        spreads = tuple(x.name for x in variables if x.unexplained and relative)
+        # Against a residual SD an effect can be of any size, which a Cauchy allows for.
+        termwise = scales.prior(default, family.link.large, 1.0 if relative else 3.0, spreads)
+
     settled = named | {variable.name for variable in variables if variable.square in named}
     for term in terms:
         defaults = term.default_priors(family, sample)
         entries |= {row: prior for row, prior in defaults.items() if row not in settled}
-    priors = PriorSet(variables, entries, joint, bool(unstated), frozenset(named))
+    priors = PriorSet(variables, entries, joint, termwise, centre, frozenset(named))
     _check_supports(priors, unbounded_location=any(term.shifts_location for term in terms))
     return priors
+
+
+def checked_priors(stated: object) -> dict[str, object]:
+    if stated is not None and not isinstance(stated, Mapping):
+        raise PriorError("priors maps names to priors, as in {'coefficients': stm.Normal(0, 1)}.")
+    return {name: as_known(prior) for name, prior in (stated or {}).items()}
+
+
+def with_defaults_of(priors: PriorSet, fitted: PriorSet) -> PriorSet:
+    """A saved fit may have other defaults than today's, and keeps them when some are restated."""
+    kept = {x: fitted.entries[x] for x in priors.entries.keys() & fitted.entries.keys()}
+    entries = priors.entries | {x: prior for x, prior in kept.items() if x not in priors.stated}
+    if fitted.centre and priors.centre and fitted.centre.name != priors.centre.name:
+        priors = replace(priors, centre=fitted.centre)
+    if fitted.joint and priors.termwise and priors.termwise_rows.keys() <= fitted.joint_rows.keys():
+        which = [fitted.joint_rows[row] for row in priors.termwise_rows]
+        joint = MultivariateNormal(fitted.joint.mean[which], fitted.joint.cov[np.ix_(which, which)])
+        priors = replace(priors, joint=joint, termwise=None)
+    return replace(priors, entries=entries)
+
+
+def _pinned(
+    entries: Mapping[str, Prior | float], design: Design, family: Family, sample: Sample
+) -> np.ndarray:
+    """The slopes whose priors leave them no room. The defaults are as in a model without them."""
+    pinned = np.zeros(len(design.columns), dtype=bool)
+    for j, name in enumerate(design.columns):
+        if isinstance(prior := entries.get(name), Prior) and prior.proper:
+            room = np.ptp(prior.quantile([0.25, 0.75])) * sample.X[:, j].std()
+            pinned[j] = room < MIN_ROOM * family.unit(sample)
+    return pinned
 
 
 def _check_names(
@@ -101,31 +141,6 @@ def _entries(
             )
     shared = {name: checked.pop(name) for name in SHARED if name in checked}
     return {row: shared[x.name] for x in variables if x.name in shared for row in x.rows} | checked
-
-
-def _default_slopes(
-    rows: list[str], design: Design, sample: Sample, family: Family
-) -> MultivariateNormal:
-    """Independent priors on uncorrelated, standardised predictors, carried back to the slopes.
-
-    No change of units, origin or reference level alters it, so that a raw year beside its square
-    is shrunk no more than a centred one.
-    """
-    size = family.link.large * family.unit(sample)
-    if not design.has_intercept and design.outcome.kind != "ordinal":
-        size = float(np.hypot(size, family.typical_eta(sample)))
-    precision = second_moments(sample, predictor_centre(design, sample)) / size**2
-    precision = (precision + precision.T) / 2
-    prior = MultivariateNormal(np.zeros(len(precision)), precision=precision)
-    if not prior.proper:
-        raise PriorError(
-            "The predictors are too nearly collinear for a default prior. Centre the variables "
-            "before taking powers or products of them, or use poly()."
-        )
-    if len(rows) < len(precision):
-        which = [design.columns.index(row) for row in rows]
-        return MultivariateNormal(np.zeros(len(which)), cov=prior.cov[np.ix_(which, which)])
-    return prior
 
 
 def _joint_rows(

@@ -30,7 +30,7 @@ def draw_from_prior(model: Regression, rng: np.random.Generator, size: int) -> D
                 columns |= zip(variable.rows, _increasing(each, rng, size), strict=True)
             continue
         for row in variable.rows:
-            if row not in priors.joint_rows and priors.name(row) not in priors.improper:
+            if priors.entry(row) is not None and priors.name(row) not in priors.improper:
                 columns[row] = priors.quantile(row, rng.random(size))
     draws = Draws(
         {
@@ -40,6 +40,9 @@ def draw_from_prior(model: Regression, rng: np.random.Generator, size: int) -> D
             for x in priors.variables
         }
     )
+    if termwise := priors.termwise:
+        slopes = draws["coefficients"]
+        slopes[:, termwise.places] = termwise.sample(rng, slopes, termwise.unit(draws))
     for effect in model.effects:
         draws |= effect.draw_prior(draws, rng)
     return model.with_derived(model.moved(draws, -model.prior_shift(draws)))

@@ -1,6 +1,6 @@
 """Every prior of one regression, with the defaults filled in."""
 
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -9,6 +9,7 @@ from stanmodels.arrays import Floats
 from stanmodels.core.draws import Draws
 from stanmodels.core.protocol import Record
 from stanmodels.models.regression.terms.term import Sampled
+from stanmodels.models.regression.termwise_prior import TermwisePrior
 from stanmodels.priors import (
     Flat,
     MultivariateNormal,
@@ -18,12 +19,21 @@ from stanmodels.priors import (
 )
 
 
+@dataclass(frozen=True)
+class Centre:
+    """A value for each column of the design matrix."""
+
+    name: str  # "median", or "mean"
+    x: list[float]
+
+
 @dataclass(frozen=True, eq=False)
 class PriorSet:
     variables: tuple[Sampled, ...]
     entries: dict[str, Prior | float]  # by row, or by the name of its square; a number fixes
     joint: MultivariateNormal | None  # for the rows that have no entry, in their order
-    at_mean: bool  # the intercept's or thresholds' prior is at the mean of x, not at x = 0
+    termwise: TermwisePrior | None  # for the slopes that have no stated prior
+    centre: Centre | None  # where the intercept's or thresholds' prior is, unless at x = 0
     stated: frozenset[str]  # the names whose prior the user gave
 
     @cached_property
@@ -33,8 +43,19 @@ class PriorSet:
     @cached_property
     def joint_rows(self) -> dict[str, int]:
         """Each with its place in `joint`."""
-        rows = (row for row in self.variable_of if self.name(row) not in self.entries)
+        taken = {*self.entries, *self.termwise_rows}
+        rows = (row for row in self.variable_of if self.name(row) not in taken)
         return {row: place for place, row in enumerate(rows)}
+
+    @cached_property
+    def slope_rows(self) -> tuple[str, ...]:
+        return tuple(row for x in self.variables if x.name == "coefficients" for row in x.rows)
+
+    @cached_property
+    def termwise_rows(self) -> dict[str, int]:
+        """Each with its place among the slopes."""
+        places = self.termwise.places.tolist() if self.termwise else []
+        return {self.slope_rows[place]: place for place in places}
 
     @cached_property
     def fixed(self) -> dict[str, float]:
@@ -62,6 +83,8 @@ class PriorSet:
         entry = self.entry(row)
         if isinstance(entry, Prior):
             return entry
+        if self.termwise and row in self.termwise_rows:
+            return self.termwise.marginal(self.termwise_rows[row])
         assert self.joint is not None
         return self.joint.marginal(self.joint_rows[row])
 
@@ -71,6 +94,11 @@ class PriorSet:
         if isinstance(entry, Prior) and entry.support != "real" and own != "unit":
             return entry.support
         return "real" if own == "ordered" else own
+
+    def ceiling(self, row: str) -> float:
+        entry = self.entry(row)
+        own = 1.0 if self.variable_of[row].support == "unit" else np.inf
+        return min(own, entry.ceiling ** (1 / self.power(row))) if isinstance(entry, Prior) else own
 
     def is_cut_at_zero(self, row: str) -> bool:
         entry = self.entry(row)
@@ -118,14 +146,15 @@ class PriorSet:
         total = np.full(len(draws), self.log_ordering, dtype=float)
         if self.joint is not None:
             total += self.joint.logpdf(np.column_stack([columns.pop(x) for x in self.joint_rows]))
+        if self.termwise:
+            total += self.termwise.log_density(draws)
         for row, column in columns.items():
-            total += self.log_pdf(row, column)
+            if row not in self.termwise_rows:
+                total += self.log_pdf(row, column)
         return total
 
     def with_slopes_scaled(self, factor: float) -> "PriorSet":
-        slopes = {
-            x for x, v in self.variable_of.items() if v.role == "coefficient" and not v.location
-        }
+        slopes = set(self.slope_rows)
         entries = {
             name: entry.scaled(factor) if isinstance(entry, Prior) and name in slopes else entry
             for name, entry in self.entries.items()
@@ -134,7 +163,8 @@ class PriorSet:
         if joint is not None:
             by = np.array([factor if row in slopes else 1.0 for row in self.joint_rows])
             joint = MultivariateNormal(joint.mean, precision=joint.precision / np.outer(by, by))
-        return replace(self, entries=entries, joint=joint)
+        termwise = self.termwise and self.termwise.scaled(factor)
+        return replace(self, entries=entries, joint=joint, termwise=termwise)
 
     def to_record(self) -> Record:
         return {
@@ -143,7 +173,8 @@ class PriorSet:
                 for name, entry in self.entries.items()
             },
             "joint": self.joint and self.joint.to_dict(),
-            "at_mean": self.at_mean,
+            "termwise": self.termwise and self.termwise.to_record(),
+            "centre": self.centre and asdict(self.centre),
             "stated": sorted(self.stated),
         }
 
@@ -158,4 +189,6 @@ class PriorSet:
         joint = prior_from_dict(record["joint"]) if record["joint"] else None
         if not isinstance(joint, MultivariateNormal | None):
             raise TypeError(f"{joint} is no joint prior")
-        return cls(variables, entries, joint, bool(record["at_mean"]), frozenset(record["stated"]))
+        termwise = TermwisePrior.from_record(record["termwise"]) if record["termwise"] else None
+        centre = Centre(**record["centre"]) if record["centre"] else None
+        return cls(variables, entries, joint, termwise, centre, frozenset(record["stated"]))

@@ -22,6 +22,7 @@ TRANSFORMS = {
     "real": "{}",
     "positive": "exp({})",
     "unit": "inv_logit({})",
+    "capped": "{name}_ceiling * inv_logit({})",
     "soft": "knees .* log1p_exp({})",
 }
 
@@ -74,6 +75,12 @@ def _rescaling(model: Regression) -> tuple[str, dict[str, ArrayLike]]:
     if len(layout.logits):
         logits = f"free[{piece.positions('logits', layout.logits)}]"
         jacobian.append(f"sum(log_inv_logit({logits}) + log1m_inv_logit({logits}))")
+    for variable in priors.free:
+        if "capped" in scales(model, variable):
+            ceiling = priors.ceiling(variable.rows[0])
+            jacobian.append(
+                f"log({piece.declare('real', f'{variable.stan_name}_ceiling', ceiling)})"
+            )
     if len(layout.soft):
         jacobian.append(
             f"sum(log(knees) + log_inv_logit(free[{piece.positions('soft', layout.soft)}]))"
@@ -106,7 +113,7 @@ def _assign(model: Regression, variable: Sampled, layout: Layout, piece: Piece) 
     if variable.support == "ordered":
         value = f"increasing({value}, {piece.declare('int', 'anchor', layout.anchor + 1)})"
     elif len(set(supports)) == 1:
-        value = TRANSFORMS[supports[0]].format(value)
+        value = TRANSFORMS[supports[0]].format(value, name=name)
     if variable.location and model.is_centred:
         sign = "-" if variable.location > 0 else "+"
         value += "".join(

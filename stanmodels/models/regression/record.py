@@ -40,6 +40,7 @@ def encode(model: Regression) -> tuple[Record, Arrays]:
             "missing": account.missing,
             "notices": account.notices,
         },
+        "nesting": model.saved_nesting,
         "data": None,
     }
     if not model.has_data:
@@ -70,6 +71,7 @@ def decode(kind: type[R], record: Record, columns: Arrays) -> R:
         },
         prior_only=record["prior_only"],
         notices=tuple(record["notices"]),
+        saved_nesting=[(list(key), list(names)) for key, names in record["nesting"]],
         far_tails=bool(record["far_tails"]),
         threads=int(record["threads"]),
     )

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 INSTEAD = "Fit the model without it and use stm.bayes_factor."
 MAX_PARETO_K = 0.7
+PIN = 1e-5  # of the posterior SD
 
 
 def savage_dickey(posterior: Posterior[Regression], coefficient: str, value: float) -> BayesFactor:
@@ -47,9 +48,16 @@ def savage_dickey(posterior: Posterior[Regression], coefficient: str, value: flo
     line = (own - own.mean()) @ points / (len(own) * own.var())
     line[target.blocks["z"] :] = 0
     slid = points + np.outer(value - own, line)
-    change = [
-        target.log_density(a) - target.log_density(b) for a, b in zip(slid, points, strict=True)
-    ]
+    change = np.array(
+        [target.log_density(a) - target.log_density(b) for a, b in zip(slid, points, strict=True)]
+    )
+    ordinate = float(prior.logpdf(value))
+    if model.priors.termwise:
+        # The model without it has default priors of its own (Verdinelli and Wasserman, 1995).
+        pin = Normal(value, PIN * own.std())
+        there = stan.decode(slid)
+        change += model.with_priors({coefficient: pin}).log_prior(there) - model.log_prior(there)
+        ordinate = float(pin.logpdf(value))
     # A little narrower than the posterior, so that the terms stay bounded in its tails.
     terms = Normal(own.mean(), 0.8 * own.std()).logpdf(own) + change
     scaled = posterior.by_chain(np.exp(terms - terms.max()))[..., None]
@@ -59,5 +67,5 @@ def savage_dickey(posterior: Posterior[Regression], coefficient: str, value: flo
             f"{value:g} lies too far in the tail of {coefficient!r} for its density to be "
             f"estimated. {INSTEAD}"
         )
-    log = float(prior.logpdf(value) - logsumexp(terms) + np.log(len(terms)))
+    log = float(ordinate - logsumexp(terms) + np.log(len(terms)))
     return BayesFactor(log, se, ("this model", f"{coefficient} = {value:g}"))

@@ -12,7 +12,11 @@ from stanmodels.data import Accounting, DataOptions, Design, Sample, prepare
 from stanmodels.errors import DataError, ModelError, Option
 from stanmodels.models.regression.families.family import Family
 from stanmodels.models.regression.identification import check_identification
-from stanmodels.models.regression.prior_choice import choose_priors
+from stanmodels.models.regression.prior_choice import (
+    checked_priors,
+    choose_priors,
+    with_defaults_of,
+)
 from stanmodels.models.regression.term_lists import learn_predictors, terms_of
 
 if TYPE_CHECKING:
@@ -57,6 +61,7 @@ def specification_of(model: Regression) -> Specification:
     """For data that are already clean, as `model.sample.frame` is."""
     design = model.design
     options = DataOptions(
+        order=design.codes or None,
         trials=design.trials,
         frequency_weights=design.weights if design.weight_kind == "frequency" else None,
         survey_weights=design.weights if design.weight_kind == "survey" else None,
@@ -73,12 +78,14 @@ def with_priors(model: R, stated: Mapping[str, object]) -> R:
             restated |= {*variable.rows, variable.square}
     kept = {name: prior for name, prior in model.stated_priors.items() if name not in restated}
     wanted = replace(specification_of(model), priors=kept | dict(stated))
-    return _built(type(model), wanted, model.design, model.sample, model.accounting)
+    changed = _built(type(model), wanted, model.design, model.sample, model.accounting)
+    return replace(changed, priors=with_defaults_of(changed.priors, model.priors))
 
 
 def on_rows(model: R, kept: np.ndarray) -> R:
     wanted = specification_of(model)
     design, sample, accounting = wanted.prepared(model.sample.frame[kept])
+    design = replace(design, labels=model.design.labels, missing_codes=model.design.missing_codes)
     notice = f"{(~kept).sum():,} complete row(s) were dropped because another model lacks them."
     accounting = replace(
         model.accounting, n_used=accounting.n_used, notices=(*accounting.notices, notice)
@@ -98,7 +105,8 @@ def _built(
     family, categories = wanted.family, len(design.outcome.categories)
     predictors = learn_predictors(design, family, sample)
     terms = terms_of(design, family, predictors)
-    priors = choose_priors(wanted.priors, terms, design, family, sample)
+    stated = checked_priors(wanted.priors)
+    priors = choose_priors(stated, terms, design, family, sample)
     if not priors.free:
         raise ModelError("This model has nothing to estimate. Add an intercept or a predictor.")
     counts = np.bincount(sample.y.astype(int), sample.weights, categories) if categories else ()
@@ -111,7 +119,7 @@ def _built(
         priors,
         n=round(sample.weights.sum()),
         counts=tuple(map(float, counts)),
-        stated_priors=dict(wanted.priors or {}),
+        stated_priors=stated,
         notices=() if wanted.prior_only else check_identification(design, sample, priors),
     )
     return model.without_likelihood() if wanted.prior_only else model

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
-from stanmodels.engine.assembly import block
+from stanmodels.engine.assembly import block, fragment, merged
+from stanmodels.models.regression.prior_set import PriorSet
 from stanmodels.models.regression.terms.term import Sampled
 from stanmodels.priors import Prior
 
@@ -41,6 +42,12 @@ class Piece:
 def prior_fragment(model: Regression) -> tuple[str, dict[str, ArrayLike]]:
     priors, piece = model.priors, Piece()
     constant = priors.log_ordering + _joint(model, piece)
+    if priors.centre and priors.centre.x:
+        piece.declare("vector[P]", "x_centre", priors.centre.x)
+    default_slopes = _termwise(priors)
+    if priors.termwise:
+        constant += priors.termwise.log_constant
+        piece.data |= priors.termwise.stan_data()
     for variable in priors.free:
         kinds: dict[type[Prior], list[int]] = {}
         for i, row in enumerate(variable.rows):
@@ -53,13 +60,28 @@ def prior_fragment(model: Regression) -> tuple[str, dict[str, ArrayLike]]:
             _independent(model, variable, kinds[kind], piece)
         if priors.power(variable.rows[0]) == 2:
             piece.statements.append(f"target += log(2 * {variable.stan_name});  // from its square")
-    if constant:
+    if constant or priors.termwise:
         piece.declare("real", "log_prior_constant", constant)
         piece.statements.append("target += log_prior_constant;  // so that they integrate to one")
     if not piece.statements:
         return "", {}
     text = block("data", ["// The priors' numbers.", *piece.declarations])
-    return text + block("model", ["// The priors.", *piece.statements]), piece.data
+    text += block("model", ["// The priors.", *piece.statements])
+    return merged(text, default_slopes), piece.data
+
+
+def _termwise(priors: PriorSet) -> str:
+    if priors.termwise is None:
+        return ""
+    squares = [
+        f"{'dot_self' if x.stan_size else 'square'}({x.stan_name})"
+        for x in priors.variables
+        if x.name in priors.termwise.spreads
+    ]
+    flags = {"relative"} if squares else set()
+    return fragment(
+        "regression/terms/default_slopes.stan", flags, {"variance": " + ".join(squares)}
+    )
 
 
 def _independent(model: Regression, variable: Sampled, which: list[int], piece: Piece) -> None:
@@ -111,7 +133,7 @@ def _quantity(model: Regression, variable: Sampled, index: str) -> str:
         return f"square({text})"
     if variable.location:
         plus, minus = "+-" if variable.location > 0 else "-+"
-        if model.priors.at_mean:
-            text += "".join(f" {plus} {x.stan_at_mean}" for x in model.terms if x.stan_at_mean)
+        if (centre := model.priors.centre) and centre.x:
+            text += f" {plus} dot_product(x_centre, beta)"
         text += "".join(f" {minus} {x.stan_absorbed}" for x in model.effects if x.shifts_location)
     return text

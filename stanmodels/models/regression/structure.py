@@ -15,6 +15,7 @@ from stanmodels.errors import ModelError, Option
 from stanmodels.models.regression.families.family import Family, Values
 from stanmodels.models.regression.merging import Merged, merge
 from stanmodels.models.regression.prior_set import PriorSet
+from stanmodels.models.regression.quantities.nesting import Nesting, nesting_of
 from stanmodels.models.regression.term_lists import Predictors, terms_of
 from stanmodels.models.regression.terms.effect import Effect, Expected, shifted
 from stanmodels.models.regression.terms.term import Term
@@ -33,6 +34,7 @@ class Structure:
     stated_priors: Mapping[str, object] = field(default_factory=dict)
     prior_only: bool = False
     notices: tuple[str, ...] = ()
+    saved_nesting: Nesting = field(default_factory=list)  # in a fit without its data
     # The form of its Stan program.
     far_tails: bool = False
     threads: int = 1
@@ -74,7 +76,15 @@ class Structure:
                 shown.append(variable)
         for effect in self.effects:
             shown += effect.unit_variables(self.stored_sample)
+            if self.averages_fitted_groups and not self.has_units(effect):
+                shown.append(Variable(effect.log_mean, "internal"))
         return tuple(shown)
+
+    @cached_property
+    def nesting(self) -> Nesting:
+        if self.stored_sample is None:
+            return self.saved_nesting
+        return nesting_of(self.design, self.sample.frame)
 
     @cached_property
     def merged(self) -> Merged:
@@ -85,9 +95,9 @@ class Structure:
         return merge(rows, across_groups=all(summed_out))
 
     def evaluate(
-        self, draws: Draws, rows: Rows, seed: int = 0, leaving_out: Collection[Effect] = ()
+        self, draws: Draws, rows: Rows, seed: int | None = 0, leaving_out: Collection[Effect] = ()
     ) -> Values:
-        """Each of the family's parameters. `seed` fixes the effects of unseen groups."""
+        """Each of the family's parameters. `seed` is as in `Effect.of_rows`."""
         values: Values = {}
         for parameter in self.family.parameters:
             own = [x for x in self.terms if x.parameter is parameter and not isinstance(x, Effect)]
@@ -107,12 +117,33 @@ class Structure:
                 values = shifted(values, effect.of_rows(draws, rows, seed))
         return values
 
+    @property
+    def averages_fitted_groups(self) -> bool:
+        """Under a log link, an average over all possible groups is a multiple of exp(sd^2 / 2),
+        which has no posterior mean."""
+        return self.family.link.name == "log"
+
+    def for_averaging(self, draws: Draws) -> Draws:
+        """With each effect's `log_mean`, where averages are over the fitted groups."""
+        for effect in self.effects if self.averages_fitted_groups else ():
+            if effect.log_mean not in draws and (self.has_units(effect)):
+                weights = self.sample.weights if effect.per_row else None
+                draws |= {effect.log_mean: effect.log_mean_exp(draws, weights)}
+        return draws
+
+    def has_units(self, effect: Effect) -> bool:
+        """A fit without its data has no effects of single rows."""
+        return self.stored_sample is not None or not effect.per_row
+
     def expected_on_average(self, draws: Draws, rows: Rows) -> Floats:
-        """`Family.expected`, averaged over the distribution of the effects."""
+        """`Family.expected`, averaged over the effects."""
+        draws, values = self.for_averaging(draws), self.evaluate(draws, rows, 0, self.effects)
         expected: Expected = self.family.expected
         for effect in self.effects:
-            expected = partial(effect.average, expected, draws)
-        values = self.evaluate(draws, rows, leaving_out=self.effects)
+            if effect.log_mean in draws:
+                values = shifted(values, draws[effect.log_mean].sum(axis=1, keepdims=True))
+            else:
+                expected = partial(effect.average, expected, draws)
         return expected(values | {"eta": np.asfortranarray(values["eta"])}, None)
 
     def with_derived(self, draws: Draws) -> Draws:
@@ -128,16 +159,21 @@ class Structure:
         return bool(rows) and all(self.priors.support(row) == "real" for row in rows)
 
     @property
+    def prior_centre(self) -> list[float]:
+        """The row of X at which the location has its prior."""
+        return self.priors.centre.x if self.priors.centre else [0.0] * len(self.design.columns)
+
+    @property
     def prior_is_shifted(self) -> bool:
-        at_mean = self.priors.at_mean and any(term.stan_at_mean for term in self.terms)
-        return at_mean or any(term.shifts_location for term in self.terms)
+        return any(self.prior_centre) or any(term.shifts_location for term in self.terms)
 
     def at_mean(self, draws: Draws) -> Floats:
         return np.zeros(len(draws)) + sum(term.at_mean(draws) for term in self.terms)
 
     def prior_shift(self, draws: Draws) -> Floats:
         """What carries the reported location to the one that the prior is on."""
-        shift = self.at_mean(draws) if self.priors.at_mean else np.zeros(len(draws))
+        centre = self.prior_centre
+        shift = draws["coefficients"] @ centre if centre else np.zeros(len(draws))
         return shift - sum(effect.absorbed(draws) for effect in self.effects)
 
     def moved(self, draws: Draws, shift: Floats) -> Draws:

@@ -37,8 +37,9 @@ def coefficients(
     for i, (model, posterior) in enumerate(named.items()):
         rows = [row for row, name in enumerate(names) if name in posterior.rows]
         if rows:
-            draws = np.column_stack([posterior.rows[names[row]] for row in rows])
-            estimates = marks.bounds(draws, probability)
+            own = [names[row] for row in rows]
+            draws = np.column_stack([posterior.rows[name] for name in own])
+            estimates = marks.bounds(draws, probability, len(posterior.each), posterior.bounds(own))
             flag = "" if posterior.verdict.converged else " (not converged)"
             entries.append((marks.intervals(panel, rows, estimates, i, len(named)), model + flag))
     marks.zero_line(panel)

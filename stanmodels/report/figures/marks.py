@@ -12,6 +12,7 @@ from stanmodels.core.posterior import Posterior
 from stanmodels.core.protocol import Model
 from stanmodels.errors import LimitError, ModelError, suggestion
 from stanmodels.numerics.intervals import check_probability
+from stanmodels.numerics.rubin import Bounds, for_intervals
 from stanmodels.report.figures import canvas
 
 Names = str | Sequence[str] | None
@@ -100,10 +101,13 @@ def is_positive(posterior: Posterior[Model], name: str) -> bool:
     return posterior.variable_of[name].support in ("positive", "unit", "count")
 
 
-def bounds(draws: Floats, probability: float) -> Floats:
+def bounds(
+    draws: Floats, probability: float, imputations: int, support: Bounds | None = None
+) -> Floats:
     """The rows are the mean and the interval's two ends."""
     check_probability(probability)
-    ends = np.quantile(draws, [(1 - probability) / 2, (1 + probability) / 2], axis=0)
+    spread = for_intervals(draws, imputations, support)
+    ends = np.quantile(spread, [(1 - probability) / 2, (1 + probability) / 2], axis=0)
     return np.array([draws.mean(axis=0), *ends])
 
 

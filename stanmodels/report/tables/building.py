@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from stanmodels.analysis.overview import describe
-from stanmodels.analysis.summary import summarise
+from stanmodels.analysis.summary import summary_of
 from stanmodels.core.description import Description
 from stanmodels.core.posterior import Posterior
 from stanmodels.core.protocol import Model
@@ -54,7 +54,7 @@ def build_table(
         models[title], shown = describe(posterior, model), _shown(model)
         names |= {key: text for key, text in shown.items() if names.get(key, key[1]) == key[1]}
         rows = [row for _, row in shown]
-        summary = summarise(posterior.table(rows), rows, quantiles, probability)
+        summary = summary_of(posterior, rows, quantiles, probability)
         levels = [column for column in summary.columns if column.endswith("%")]
         for kind in [uncertainty] if quantiles is None else levels:
             columns.append({x: _cell(summary.loc[x[1]], kind, levels, digits) for x in shown})

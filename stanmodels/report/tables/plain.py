@@ -5,7 +5,8 @@ import textwrap
 
 import pandas as pd
 
-from stanmodels.report.printing import WIDTH, UnconvergedFrame
+from stanmodels.report.flagging import with_warning
+from stanmodels.report.printing import WIDTH
 from stanmodels.report.tables.content import Content, Row
 
 _MARKDOWN = re.compile(r"[\\`*_{}|$#~^@]")
@@ -51,10 +52,7 @@ def as_frame(content: Content) -> pd.DataFrame:
     rows = [(title or "Fit", row) for title, members in content.blocks for row in members]
     index = pd.MultiIndex.from_tuples([(title, row.label) for title, row in rows])
     frame = pd.DataFrame([_joined(row) for _, row in rows], index, _joined(content.header))
-    if content.warnings:
-        frame = UnconvergedFrame(frame)
-        frame.attrs["warning"] = "\n".join(content.warnings)
-    return frame
+    return with_warning(frame, "\n".join(content.warnings)) if content.warnings else frame
 
 
 def _joined(row: Row) -> list[str]:

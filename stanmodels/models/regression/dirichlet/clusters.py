@@ -56,7 +56,7 @@ class Clusters:
         return pd.DataFrame(partitions.co_clustering(labels), index, index)
 
     def partition(self) -> pd.Series:
-        """The sampled partition closest to `co_clustering`, with 1 for its largest cluster."""
+        """The partition of least expected variation of information. Cluster 1 is the largest."""
         labels, index = self._labels()
         return pd.Series(partitions.representative_partition(labels) + 1, index, name="cluster")
 

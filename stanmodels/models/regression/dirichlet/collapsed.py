@@ -50,6 +50,7 @@ class CollapsedGibbs:
             precision=log_scale_prior(model, "dp_precision"),
             base_sd=log_scale_prior(model, "dp_sd"),
             sigma=log_scale_prior(model, "sigma") if model.family.name == "normal" else 1.0,
+            termwise=model.priors.termwise,
             threshold_mean=mean,
             threshold_sd=sd,
         )

@@ -13,6 +13,7 @@ from stanmodels.errors import LimitError, ModelError, PriorError
 from stanmodels.models.regression.dirichlet.gibbs_clusters import BASE_SD, PRECISION, SIGMA
 from stanmodels.models.regression.dirichlet.gibbs_sweeps import run_sweeps
 from stanmodels.models.regression.dirichlet.urn import polya_urn
+from stanmodels.models.regression.termwise_prior import TermwisePrior
 
 Outcome = Literal["normal", "probit", "ordered_probit"]
 ScalePrior = float | Callable[[Floats], Floats]
@@ -29,6 +30,9 @@ class GibbsPriors:
     are independent normals restricted to increasing order; an infinite SD is flat. Each of
     `precision` (m), `base_sd` (tau) and `sigma` is a fixed number, or a function from an array of
     log(value) to the log density of log(value), Jacobian included, up to a constant.
+
+    `termwise` is a further prior on the last coefficients: a mixture of normals, whose variances
+    are drawn between sweeps. If it has a unit, that is the root of sigma^2 + tau^2.
     """
 
     coefficient_mean: Floats
@@ -36,6 +40,7 @@ class GibbsPriors:
     precision: ScalePrior
     base_sd: ScalePrior
     sigma: ScalePrior = 1.0
+    termwise: TermwisePrior | None = None
     threshold_mean: Floats = field(default_factory=lambda: np.zeros(0))
     threshold_sd: Floats = field(default_factory=lambda: np.zeros(0))
 
@@ -96,7 +101,6 @@ def collapsed_gibbs(
     np.add.at(unit_sums, unit, columns)
     design = tuple(map(np.ascontiguousarray, (columns, unit_sums, columns.T @ columns, moves)))
     precision, linear = _normal_prior(priors, p, free, restore)
-    prior = (precision, linear, moves.T @ precision @ moves)
     order = np.argsort(y, kind="stable")
     starts = np.searchsorted(y[order], np.arange(count + 1))
     data = (y, offset, unit, unit_rows, (order, starts))
@@ -120,7 +124,9 @@ def collapsed_gibbs(
     kept_labels, occupied = np.empty((draws, n_units), dtype=np.int32), []
     for step in range(-warmup, draws):
         adaptation = (warmup + step + 4) ** -0.5 if step < 0 else 0.0
-        k = run_sweeps(state, k, data, design, prior, scale_priors, thin, adaptation, rng)
+        added, tilt = _given_variances(priors.termwise, theta[:p], scales, len(theta), rng)
+        prior = (precision + added, linear, moves.T @ (precision + added) @ moves)
+        k = run_sweeps(state, k, data, design, prior, scale_priors, tilt, thin, adaptation, rng)
         if k < 0:
             raise ModelError(
                 "The Gibbs sampler cannot tell the coefficients apart. Drop predictors that "
@@ -157,6 +163,26 @@ def _normal_prior(priors: GibbsPriors, p: int, free: int, restore: Floats) -> tu
     )
     mean = np.r_[priors.coefficient_mean, priors.threshold_mean]
     return restore.T @ precision @ restore, restore.T @ precision @ mean
+
+
+def _given_variances(
+    prior: TermwisePrior | None,
+    coefficients: Floats,
+    scales: Floats,
+    size: int,
+    rng: np.random.Generator,
+) -> tuple[Floats, Floats]:
+    """Draws each term's variance. Returns what they add to the precision, and the scales' tilt."""
+    added = np.zeros((size, size))
+    if prior is None:
+        return added, np.zeros(2)
+    slopes = slice(len(coefficients) - prior.root.shape[1], len(coefficients))
+    unexplained = scales[SIGMA] ** 2 + scales[BASE_SD] ** 2 if prior.spreads else 1.0
+    rates = prior.df * unexplained + prior.squares(coefficients[slopes])
+    weights = rng.chisquare(prior.df + prior.sizes) / rates
+    added[slopes, slopes] = prior.precision(weights)
+    tilt = prior.df / 2 * np.array([len(weights), weights.sum()])
+    return added, tilt if prior.spreads else np.zeros(2)
 
 
 def _scales(

@@ -144,7 +144,7 @@ def split_or_merge(
 
 @njit(cache=True, error_model="numpy")
 def _log_conditional(which: int, log_value: float, scales: Floats, given: tuple) -> float:
-    grid, log_priors, units, rows, totals, within = given
+    grid, log_priors, units, rows, totals, within, tilt = given
     if not grid[0] < log_value < grid[-1]:
         return -np.inf
     low, high = 0, len(grid) - 1
@@ -161,6 +161,7 @@ def _log_conditional(which: int, log_value: float, scales: Floats, given: tuple)
         return density + math.lgamma(value) - math.lgamma(value + units)
     noise = (value if which == SIGMA else scales[SIGMA]) ** 2
     base = (value if which == BASE_SD else scales[BASE_SD]) ** 2
+    density += tilt[0] * math.log(noise + base) - tilt[1] * (noise + base)
     for c in range(len(rows)):
         spread = noise + rows[c] * base
         density -= 0.5 * (math.log(spread) + totals[c] ** 2 / (rows[c] * spread))
@@ -174,7 +175,8 @@ def draw_scale(which: int, scales: Floats, given: tuple, rng: np.random.Generato
     """Slice-sample the log of sigma, m or tau.
 
     `given` is (grid, tabulated log priors, number of units, each cluster's rows, each cluster's
-    residual total, the residual sum of squares within clusters).
+    residual total, the residual sum of squares within clusters, tilt). The coefficients' prior adds
+    tilt[0] log(v) - tilt[1] v to the log density, where v = sigma^2 + tau^2.
     """
     current = math.log(scales[which])
     level = _log_conditional(which, current, scales, given) + math.log(rng.random())

@@ -1,4 +1,4 @@
-"""The compiled loop of the collapsed Gibbs sampler. `gibbs.py` prepares its arguments."""
+"""The compiled loop of the collapsed Gibbs sampler. `gibbs_chain.py` prepares its arguments."""
 
 import math
 
@@ -39,6 +39,7 @@ def run_sweeps(
     design: tuple,
     prior: tuple,
     scale_priors: tuple,
+    tilt: Floats,
     sweeps: int,
     adaptation: float,
     rng: np.random.Generator,
@@ -74,7 +75,7 @@ def run_sweeps(
                 c = labels[unit[i]]
                 within += (residuals[i] - totals[c] / rows[c]) ** 2
         for which in sampled:
-            draw_scale(which, scales, (grid, log_priors, units, rows, totals, within), rng)
+            draw_scale(which, scales, (grid, log_priors, units, rows, totals, within, tilt), rng)
 
         noise, base = scales[SIGMA] ** 2, scales[BASE_SD] ** 2
         draw_coefficients_and_atoms(

@@ -38,6 +38,7 @@ if TYPE_CHECKING:
 
     from stanmodels.models.regression.model import Regression
 
+MIN_REPEATED_UNITS = 30
 SCALES = {"dp_precision": "DP precision", "dp_sd": "DP base SD"}
 STORED = ("dp_weights", "dp_atoms", "dp_mean", "dp_scale", "dp_stick_z", "dp_atom_z")
 
@@ -55,11 +56,16 @@ class Dirichlet(Effect):
         places = [i for i, grouping in enumerate(design.effects) if grouping.kind == cls.name]
         if not places:
             return None
-        # A unit with one categorical answer cannot tell the effects' spread from the link's error.
+        # Only units with several categorical answers tell the effects' spread from the link's
+        # error, and it takes more than a few of them.
         answers: np.ndarray = sample.trials
+        copies = sample.weights
         if design.effects[places[0]].columns:
             answers = np.bincount(sample.groups[places[0]], sample.weights * sample.trials)
-        return {"error_variance": family.link.error_variance if answers.max() <= 1 else 0.0}
+            copies = np.ones(len(answers))
+        repeated = copies @ (answers > 1)
+        is_told = repeated >= min(copies.sum() / 2, MIN_REPEATED_UNITS)
+        return {"error_variance": 0.0 if is_told else family.link.error_variance}
 
     @property
     def rescaled(self) -> bool:
@@ -75,7 +81,10 @@ class Dirichlet(Effect):
             Sampled, role="auxiliary", support="positive", fixable=True, needs_proper_prior=True
         )
         return (
-            *(scale(name, row_labels=(labels[name],), stan_name=name) for name in SCALES),
+            *(
+                scale(name, row_labels=(labels[name],), stan_name=name, unexplained=name == "dp_sd")
+                for name in SCALES
+            ),
             Variable(
                 "dp_clusters",
                 "auxiliary",
@@ -204,7 +213,9 @@ class Dirichlet(Effect):
                 f"uncentred {location}."
             ]
         return [
-            "With one answer for each unit, the effects cannot be told from the link's error. "
+            "With one answer for each unit, the effects cannot be told from the link's error"
+            + ("" if self.sizes[0] in (0, model.n) else ", and too few units have more")
+            + ". "
             f"The coefficients, the {location} and their priors are therefore on the identified "
             "scale, that of the model without effects, and dp_precision and dp_clusters mostly "
             "follow their prior."

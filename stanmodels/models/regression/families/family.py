@@ -12,7 +12,7 @@ from stanmodels.arrays import Floats
 from stanmodels.core.observations import OutcomeKind
 from stanmodels.data.types import Sample, WeightedRows
 from stanmodels.models.regression.families.links import LOG, Link
-from stanmodels.priors import Normal, Prior, StudentT
+from stanmodels.priors import Dispersion, Normal, Prior
 
 # Each of a family's parameters for some draws and rows. "eta" is (draws, rows), on the link's
 # scale. The others are on their own, as (draws, rows), or as (draws, width) if constant.
@@ -31,6 +31,7 @@ class Parameter:
     square: tuple[str, str] | None = None  # the name and label of its square, if that is reported
     fixable: bool = False  # whether a number may stand for its prior
     needs_proper_prior: bool = False  # as the likelihood can level off while it grows
+    is_residual_sd: bool = False  # if so, the slopes' default prior follows it
 
     @property
     def is_on_latent_scale(self) -> bool:
@@ -42,10 +43,14 @@ def centred_on_zero(family: "Family", sample: Sample) -> Prior:
     return Normal(0.0 - offset, 2 * family.link.large)
 
 
-# Its heavy tail lets counts that are barely overdispersed reach a phi in the thousands.
-PHI = Parameter(
-    "phi", LOG, lambda *_: StudentT(3, 0, 30), "Dispersion (phi)", needs_proper_prior=True
-)
+def _overdispersion(family: "Family", sample: Sample) -> Prior:
+    """It is cut off far beyond the largest phi that these data could tell from none."""
+    size = np.average(np.maximum(sample.y, sample.trials), weights=sample.weights)
+    detectable = size * np.sqrt(sample.weights.sum())
+    return Dispersion(10.0 ** min(np.ceil(np.log10(detectable)) + 4, 12))
+
+
+PHI = Parameter("phi", LOG, _overdispersion, "Dispersion (phi)", needs_proper_prior=True)
 
 
 class Family(ABC):

@@ -33,6 +33,7 @@ class Normal(Family):
             "Residual SD",
             square=("sigma2", "Residual variance"),
             fixable=True,
+            is_residual_sd=True,
         ),
     )
     kind = "continuous"

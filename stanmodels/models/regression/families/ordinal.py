@@ -20,6 +20,7 @@ MAX_LOG_ODDS = 600  # exp of it is finite
 
 
 def _about_the_offset(family: Family, sample: Sample) -> Prior:
+    """For one threshold. See `Thresholds.default_priors`."""
     eta = centred_on_zero(family, sample)
     return Normal(0.0 - eta.mean, eta.sd)
 

@@ -10,7 +10,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from stanmodels.analysis.derived import Derived
+from stanmodels.analysis.derived import NO_MEAN, Derived
 from stanmodels.arrays import Floats
 from stanmodels.errors import ModelError
 from stanmodels.models.regression.quantities.scenarios import value_label
@@ -28,7 +28,9 @@ def quantity(
     """Curves along a numeric variable with three or more values, and otherwise intervals."""
     model = derived.posterior.model
     keys = derived.index.to_frame(index=False).rename(columns=str)
-    estimates = marks.bounds(derived.values, probability)
+    estimates = marks.bounds(derived.values, probability, derived.imputations, derived.bounds)
+    if derived.lacks_mean.any():
+        raise ModelError(f"{NO_MEAN} Read its quantiles in summary().")
     caption = f"{derived.title}; {marks.interval_words(probability)}"
     along = [name for name in keys if derived.measure != "outcome" and _is_axis(model, keys[name])]
     if along:

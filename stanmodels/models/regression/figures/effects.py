@@ -33,7 +33,7 @@ def effects(
     blocks = (
         unit_effects(posterior, start, min(start + 500, places.stop)) for start in places[::500]
     )
-    estimates = np.hstack([marks.bounds(x, probability) for x in blocks])
+    estimates = np.hstack([marks.bounds(x, probability, len(posterior.each)) for x in blocks])
     order = np.argsort(-estimates[0], kind="stable")
     subject = posterior.model.design.label(grouping) if grouping else "each row"
     caption = f"Effect of {subject}, {marks.interval_words(probability)}"

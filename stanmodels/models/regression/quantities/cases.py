@@ -96,8 +96,15 @@ def with_new_effects(
     rng: np.random.Generator,
     groups: tuple[Ints, ...] | None = None,
 ) -> Values:
-    """Drawn afresh for each of these groups, or else for each row."""
-    groups = groups or (np.arange(values["eta"].shape[1]),) * len(model.design.effects)
+    """Drawn afresh for each of these groups, or else for each row, from what an average is over."""
+    count = values["eta"].shape[1]
     for effect in model.effects:
-        values = shifted(values, effect.afresh(draws, groups, rng))
+        if groups is None and model.averages_fitted_groups and model.has_units(effect):
+            weights = model.sample.weights if effect.per_row else None
+            drawn = effect.resampled(draws, count, weights, rng)
+        else:
+            drawn = effect.afresh(
+                draws, groups or (np.arange(count),) * len(model.design.effects), rng
+            )
+        values = shifted(values, drawn)
     return values

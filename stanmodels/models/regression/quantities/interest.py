@@ -4,7 +4,7 @@ interactions and transforms follow."""
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -17,11 +17,11 @@ from stanmodels.core.observations import measure
 from stanmodels.core.posterior import Posterior
 from stanmodels.data.types import Rows
 from stanmodels.errors import DataError, ModelError
-from stanmodels.formula.parsing import parse_formula
 from stanmodels.io.columns import require_columns
 from stanmodels.io.reading import as_frame
-from stanmodels.models.regression.quantities import cases, prediction, scenarios
+from stanmodels.models.regression.quantities import cases, nesting, prediction, scenarios
 from stanmodels.models.regression.quantities.scenarios import Scenarios, value_label, with_columns
+from stanmodels.numerics.rubin import Bounds
 
 if TYPE_CHECKING:
     from stanmodels.models.regression.model import Regression
@@ -48,8 +48,10 @@ class _Scene:
     weights: Floats
     groups: str
     seed: int
+    setting: Mapping[str, Any]
 
     def rows(self, changes: Mapping[str, Any]) -> Rows:
+        changes = nesting.followed(self.model, {**self.setting, **changes})
         return cases.encode(self.model, with_columns(self.frame, changes), self.groups)
 
     def total(self, rows: Rows, weights: Floats) -> Floats:
@@ -96,9 +98,8 @@ def marginal_effect(
     if variable not in model.design.predictors:
         raise ModelError(f"{variable!r} names groups. Compare two with first_difference().")
     title = f"Marginal effect of {model.design.label(variable)} on {subject(model)}"
-    if variable in model.design.levels:
+    if levels := scenarios.levels_of(model, variable):
         _refuse_set(model, variable, request)
-        levels = model.design.column_levels[variable]
         reference = _reference(model, variable)
         others = [i for i in range(len(levels.names)) if i != reference]
 
@@ -138,7 +139,10 @@ def forecast(
     title = f"Forecast of {model.design.label(outcome.name)}"
     notes = [f"1 stands for {label}." for label in outcome.categories[1:]]
     notes.append("Simulated outcomes: they vary by chance as well as with the parameters.")
-    return Derived(posterior, values, frame.index, "outcome", title, tuple(notes), outcome.name)
+    forecasts = Derived(
+        posterior, values, frame.index, "outcome", title, tuple(notes), outcome.name
+    )
+    return replace(forecasts, may_lack_mean=groups == "new" and model.averages_fitted_groups)
 
 
 def subject(model: Regression) -> str:
@@ -163,14 +167,14 @@ def _compute(
 ) -> Derived[Regression]:
     model, over = posterior.model, request.over
     at = Scenarios.of(model, request.at)
-    groups = scenarios.group_treatment(model, over, request.groups, [*at.names, moved])
+    named = [*at.names, moved]
+    following = nesting.followers(model, named)
+    groups = scenarios.group_treatment(model, over, request.groups, named, following)
     by_part = []
     for own, draws, seed in posterior.parts(request.draws, request.seed):
         frame, weights = scenarios.population(own, over)
-        scenes = (
-            _Scene(own, draws, with_columns(frame, setting), weights, groups, seed)
-            for setting in at.settings()
-        )
+        draws = own.for_averaging(draws) if cases.is_averaged(own, groups) else draws
+        scenes = (_Scene(own, draws, frame, weights, groups, seed, x) for x in at.settings())
         by_part.append(np.hstack([compute(scene) for scene in scenes]))
     levels: list[tuple[str, Any]] = list(at.varied.items())
     if contrasts:
@@ -180,7 +184,23 @@ def _compute(
     notes = ["From the prior alone."] if model.prior_only else []
     notes += scenarios.in_words(model, over, groups, at, moved)
     index = _crossed(levels) if levels else pd.Index([measure])
-    return Derived(posterior, np.vstack(by_part), index, measure, title, tuple(notes))
+    notes += [f"{x} is that of each {':'.join(key)}." for x, key in following.items()]
+    return Derived(
+        posterior,
+        np.vstack(by_part),
+        index,
+        measure,
+        title,
+        tuple(notes),
+        bounds=_bounds(model, measure),
+        may_lack_mean=groups == "new" and model.averages_fitted_groups,
+    )
+
+
+def _bounds(model: Regression, measure: str) -> Bounds | None:
+    if measure == "probability":
+        return 0.0, 1.0
+    return (0.0, np.inf) if measure == "mean" and model.family.kind == "count" else None
 
 
 def _crossed(levels: list[tuple[str, Any]]) -> pd.Index:
@@ -200,18 +220,23 @@ def _refuse_set(model: Regression, variable: str, request: Request) -> None:
 
 def _reference(model: Regression, variable: str) -> int:
     design = model.design
-    for name, term in parse_formula(design.formula, design.candidates).variables.items():
+    for name, term in design.variables.items():
         coding = design.codings[name]
-        if variable in term.columns and coding.levels == design.column_levels[variable]:
+        if (
+            variable in term.columns
+            and coding.levels
+            and coding.levels == design.column_levels.get(variable)
+        ):
             return coding.reference
     return 0
 
 
 def _slope(scene: _Scene, variable: str, seen: Floats) -> Floats:
     """By central differences. `seen` holds the variable's observed values."""
-    require_columns(scene.frame, [variable], "The data in over=")
-    scene.rows({})  # so that a fault in the data is reported as such
-    x = scenarios.numbers(scene.frame[variable])
+    frame = with_columns(scene.frame, nesting.followed(scene.model, scene.setting))
+    require_columns(frame, [variable], "The data in over=")
+    here = scene.rows({})  # a fault in the data is reported as such
+    x = scenarios.numbers(frame[variable])
     spread, lowest, highest = seen.std() or 1.0, seen.min(), seen.max()
     # Smaller near zero, where a logarithm or a root bends sharply.
     step = 1e-4 * np.clip(np.abs(x), 1e-4 * spread, spread)
@@ -230,12 +255,18 @@ def _slope(scene: _Scene, variable: str, seen: Floats) -> Floats:
         except DataError:  # a spline ends with the data, so its ends get a one-sided difference
             low, high = np.where(x == lowest, x, low), np.where(x == highest, x, high)
             down, up = encoded(low, high)
-        whole = _design_change(down, up)
-        half = _design_change(*encoded((x + low) / 2, (x + high) / 2))
+        nearer = encoded((x + low) / 2, (x + high) / 2)
+        whole = _design_change(down, here) + _design_change(here, up)
+        half = _design_change(nearer[0], here) + _design_change(here, nearer[1])
         only_steps = not whole.any() and _design_change(*encoded(lowest, highest)).any()
     except DataError:
         raise no_slope from None
-    if only_steps or (half > 0.6 * whole)[whole > 1e-6].any() or (low == high).any():
+    if (
+        "number" not in scene.model.design.uses[variable]
+        or only_steps
+        or (half > 0.6 * whole)[whole > 1e-6].any()
+        or (low == high).any()
+    ):
         raise no_slope
     weights = scene.weights / (high - low)
     return scene.total(up, weights) - scene.total(down, weights)

@@ -45,9 +45,12 @@ def predict(
     for model, own, own_seed in posterior.parts(draws, seed):
         rows, which = cases.distinct_rows(cases.encode(model, frame, groups), averaged)
         means = np.empty((len(rows), len(names)))
+        own = model.for_averaging(own) if averaged or groups == "new" else own
+        # The mean count of an unseen group is that of the fitted ones.
+        new = None if groups == "new" and model.averages_fitted_groups else own_seed
         over_draws = np.full(len(own), 1 / len(own)).__matmul__
         for block, some in cases.blocks(rows, len(own)):
-            means[block] = _summed(model, own, some, averaged, own_seed, over_draws, 1.0)
+            means[block] = _summed(model, own, some, averaged, new, over_draws, 1.0)
         total += means[which]
     return pd.DataFrame(total / len(posterior.each), index=index, columns=names)
 
@@ -70,7 +73,7 @@ def _summed(
     draws: Draws,
     rows: Rows,
     averaged: bool,
-    seed: int,
+    seed: int | None,
     total: Callable[[Floats], Floats],
     whole: float,
 ) -> Floats:

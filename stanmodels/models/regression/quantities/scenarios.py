@@ -13,14 +13,15 @@ import pandas as pd
 
 from stanmodels.arrays import Floats
 from stanmodels.errors import DataError, LimitError, ModelError, suggestion
-from stanmodels.formula.levels import show
+from stanmodels.formula.levels import Levels, show
 from stanmodels.io.reading import as_frame
-from stanmodels.models.regression.quantities import cases
+from stanmodels.models.regression.quantities import cases, nesting
 
 if TYPE_CHECKING:
     from stanmodels.models.regression.model import Regression
 
 MAX_SCENARIOS = 2_000
+MAX_CODES = 20
 
 
 @dataclass(frozen=True)
@@ -74,7 +75,9 @@ def checked_value(name: str, value: Any) -> Any:
     return value.item() if isinstance(value, np.generic) else value
 
 
-def group_treatment(model: Regression, over: Any, groups: str | None, named: Iterable[str]) -> str:
+def group_treatment(
+    model: Regression, over: Any, groups: str | None, named: Iterable[str], following: Iterable[str]
+) -> str:
     """Cases keep their groups. The typical case has none, unless it is given one."""
     columns, named = cases.group_columns(model), set(named)
     chosen = [name for name in columns if name in named]
@@ -84,7 +87,7 @@ def group_treatment(model: Regression, over: Any, groups: str | None, named: Ite
     if cases.is_averaged(model, groups):
         if unused := [name for name in chosen if name not in model.design.predictors]:
             raise ModelError(f"groups='average' leaves no group for {unused[0]!r} to set.")
-    elif typical and (lacking := [name for name in columns if name not in named]):
+    elif typical and (lacking := [name for name in columns if name not in {*named, *following}]):
         raise ModelError(
             f"The typical case has no {lacking[0]!r}. Give it one in at=, or pass groups='average'."
         )
@@ -114,15 +117,34 @@ def population(model: Regression, over: Any) -> tuple[pd.DataFrame, Floats]:
 
 
 def typical_case(model: Regression) -> dict[str, Any]:
-    """Each numeric column at its mean, and each factor at its commonest level."""
+    """Each factor at its commonest level and each number at its mean. A number that the formula
+    compares with something is at its median, which is a value that occurs."""
     sample, case = model.sample, {}
     for name in model.design.predictors:
-        if name in model.design.levels:
+        uses = model.design.uses[name]
+        if name in model.design.levels or uses == {"match"}:
             codes, values = pd.factorize(sample.frame[name], sort=True)
             case[name] = values.tolist()[np.bincount(codes, sample.weights).argmax()]
-        else:
-            case[name] = float(np.average(numbers(sample.frame[name]), weights=sample.weights))
+            continue
+        x, weights = numbers(sample.frame[name]), sample.weights
+        median = np.quantile(x, 0.5, weights=weights, method="inverted_cdf")
+        case[name] = float(np.average(x, weights=weights) if uses == {"number"} else median)
     return case
+
+
+def levels_of(model: Regression, name: str) -> Levels | None:
+    """Of a factor, or of a column of a few codes that the formula only matches against values."""
+    design = model.design
+    if name in design.levels:
+        return design.column_levels[name]
+    if design.uses.get(name) != {"match"}:
+        return None
+    labels = design.value_labels.get(name, {})
+    if model.has_data:
+        codes = np.unique(numbers(model.sample.frame[name])).tolist()
+    else:
+        codes = [code for code in sorted(labels) if code not in design.missing_codes[name]]
+    return Levels.of(codes, labels) if 1 < len(codes) <= max(len(labels), MAX_CODES) else None
 
 
 def numbers(column: pd.Series) -> Floats:
@@ -145,6 +167,8 @@ def value_label(model: Regression, name: str, value: Any) -> str:
         levels = model.design.column_levels[name]
         if (position := levels.find(value)) >= 0:
             return levels.names[position]
+    if model.design.uses.get(name) == {"match"}:
+        value = model.design.value_labels.get(name, {}).get(value, value)
     return f"{value:.6g}" if isinstance(value, float) and value % 1 else show(value)
 
 
@@ -167,10 +191,12 @@ def in_words(
         weighted = f", weighted by {model.design.weights}" if model.design.weights else ""
         notes.append(f"Averaged over the {model.n:,} observed cases{weighted}.")
     else:
-        rest = {x: v for x, v in typical_case(model).items() if x not in (*at.names, moved)}
+        moving = {*at.names, moved, *nesting.followers(model, [*at.names, moved])}
+        rest = {x: v for x, v in typical_case(model).items() if x not in moving}
         notes.append(f"For the typical case{': ' if rest else ''}{listed(rest)}.")
     if cases.is_averaged(model, groups):
-        notes.append("Averaged over the distribution of the effects.")
+        kind = "fitted" if model.averages_fitted_groups else "distribution of the"
+        notes.append(f"Averaged over the {kind} effects.")
     elif model.effects:
         notes.append("With each case's own group effect.")
     return notes

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from stanmodels.models.regression.model import Regression
 
 SUPPORTS: dict[str, Support] = {"identity": "real", "log": "positive", "logit": "unit"}  # by link
+MAX_WIDENING = 2
 
 
 class Constant(Term):
@@ -36,6 +37,7 @@ class Constant(Term):
             stan_name=own.name,
             square=own.square[0] if own.square else "",
             fixable=own.fixable,
+            unexplained=own.is_residual_sd,
             needs_proper_prior=own.needs_proper_prior,
         )
         if not own.square:
@@ -81,6 +83,11 @@ class Thresholds(Constant):
                 location=-1,
             ),
         )
+
+    def default_priors(self, family: Family, sample: Sample) -> dict[str, Prior]:
+        """Strong predictors push several thresholds far apart, where one stays in the middle."""
+        single = super().default_priors(family, sample)
+        return {row: x.scaled(min(len(single), MAX_WIDENING)) for row, x in single.items()}
 
     def guesses(self, model: Regression) -> dict[str, Guess]:
         shares, sample = np.cumsum(np.add(model.counts, 0.5)), model.sample

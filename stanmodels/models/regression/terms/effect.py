@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
+from scipy.special import logsumexp
 
 from stanmodels.arrays import Floats, Ints
 from stanmodels.core.draws import Draws
@@ -108,9 +109,10 @@ class Effect(Term, ABC):
         """What has been moved from the effects into the intercept or thresholds."""
         return 0.0
 
-    def of_rows(self, draws: Draws, rows: Rows, seed: int) -> Floats:
+    def of_rows(self, draws: Draws, rows: Rows, seed: int | None) -> Floats:
         """What it adds to eta. A group that the fit has not seen gets one new effect for each
-        draw, which depends only on the seed and the group's position."""
+        draw, which depends only on the seed and the group's position. Without a seed it gets the
+        `log_mean`."""
         if self.per_row:
             return self._stretched(draws, self.fitted(draws, slice(None)))
         total = np.zeros((len(draws), len(rows)))
@@ -122,6 +124,9 @@ class Effect(Term, ABC):
             total[:, slice(None) if known.all() else known] += self.fitted(
                 draws, start + group[known]
             )
+            if seed is None:
+                total[:, ~known] += draws[self.log_mean][:, [g]]
+                continue
             for new in np.unique(group[~known]):
                 total[:, group == new] += self.simulate(draws, g, 1, generator(seed, g, new))
         return self._stretched(draws, total)
@@ -131,6 +136,33 @@ class Effect(Term, ABC):
         own = [groups[place] for place in self.places]
         parts = [self.simulate(draws, g, x.max() + 1, rng)[:, x] for g, x in enumerate(own)]
         return self._stretched(draws, np.sum(parts, axis=0))
+
+    @property
+    def log_mean(self) -> str:
+        """The name of `log_mean_exp` among the draws."""
+        return f"{self.name}_log_mean"
+
+    def log_mean_exp(self, draws: Draws, weights: Floats | None) -> Floats:
+        """Of each grouping's fitted effects: (draws, groupings). `weights` are those of rows."""
+        shares = [weights] if weights is not None else [np.ones(size) for size in self.sizes]
+        columns = []
+        for start, own in zip(self.starts, shares, strict=True):
+            each = (self.fitted(x, slice(start, start + len(own))) for x in draws.chunks(len(own)))
+            columns.append(np.hstack([logsumexp(x, 1, own / own.sum()) for x in each]))
+        return np.column_stack(columns)
+
+    def resampled(
+        self, draws: Draws, count: int, weights: Floats | None, rng: np.random.Generator
+    ) -> Floats:
+        """For so many rows, the effects of fitted units that are picked at random."""
+        total = np.zeros((len(draws), count))
+        for start, size in zip(self.starts, self.sizes, strict=True):
+            size, shares = (
+                (size, None) if weights is None else (len(weights), weights / weights.sum())
+            )
+            picked = rng.choice(size, total.shape, p=shares)
+            total += np.take_along_axis(self.fitted(draws, slice(start, start + size)), picked, 1)
+        return total
 
     def _stretched(self, draws: Draws, effects: Floats) -> Floats:
         stretch = self.stretch(draws)

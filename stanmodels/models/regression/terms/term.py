@@ -32,6 +32,7 @@ class Sampled(Variable):
     square: str = ""  # the name of its square, on which the prior may be stated instead
     fixable: bool = False
     needs_proper_prior: bool = False
+    unexplained: bool = False  # an SD in eta's units, of what the predictors leave unexplained
     soft: bool = False  # kept positive by a softplus, not by exp: see `Coordinates.knees`
 
 
@@ -71,7 +72,7 @@ class Term:
         return ()
 
     def default_priors(self, family: Family, sample: Sample) -> dict[str, Prior]:
-        """By row. Slopes have none here, since theirs is joint."""
+        """By row. Slopes have none here: see `default_slopes`."""
         return {}
 
     def resolved(self, stated: dict[str, object], sample: Sample) -> dict[str, object]:

@@ -57,6 +57,7 @@ class Varying(Effect):
             stan_name="group_sd",
             stan_size="G",
             needs_proper_prior=True,
+            unexplained=True,
             soft=True,
         )
         return (sd,)
