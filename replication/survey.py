@@ -16,12 +16,7 @@ import stanmodels as stm
 
 
 def executives(section: Section, engine: str, survey: pd.DataFrame, source: str) -> Analysis:
-    # The chapter has one slope for each predictor, and I() keeps labelled codes as numbers.
-    labelled = survey.attrs.get("value_labels", {})
-    terms = {name: f"I({name})" if name in labelled else name for name in PREDICTORS}
-    labels = {terms.get(name, name): label for name, label in LABELS.items()}
-    predictors = list(terms.values())
-    return Analysis(section, engine, survey, source, "stress", predictors, terms["hours"], labels)
+    return Analysis(section, engine, survey, source, "stress", list(PREDICTORS), "hours", LABELS)
 
 
 def read_survey(path: Path) -> pd.DataFrame:
@@ -35,8 +30,8 @@ def read_survey(path: Path) -> pd.DataFrame:
         raise stm.DataError(
             f"stress must take the codes 1 to 5, not {codes}. Leave missing answers empty."
         )
-    survey.attrs.get("value_labels", {}).pop("stress", None)  # name the thresholds by code
-    return survey
+    # The chapter has one slope for each predictor and names the thresholds by code.
+    return pd.DataFrame({name: survey[name].to_numpy() for name in needed}, survey.index)
 
 
 def main(section: Section, engine: str, data: Path) -> None:

@@ -29,6 +29,7 @@ from .errors import ModelError as ModelError
 from .errors import PriorError as PriorError
 from .errors import StanModelsError as StanModelsError
 from .errors import StorageError as StorageError
+from .io.codebook import labelled as labelled
 from .io.reading import read as read
 from .models.custom.cmdstanpy_runs import bridge_sampling as bridge_sampling
 from .models.regression.dirichlet.urn import (

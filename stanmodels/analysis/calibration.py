@@ -17,6 +17,8 @@ from stanmodels.errors import ModelError
 from stanmodels.inference.batches import for_workers, run_all
 from stanmodels.inference.sampling import sample_posterior
 
+MAX_COUNT = 10**9  # larger ones leave a likelihood too few digits
+MAX_TRIES = 1000
 RANKED_DRAWS = 99
 SHAPES = 4  # Legendre polynomials in Neyman's smooth test: shift, spread, skew and tails
 LEVEL = 0.01
@@ -85,8 +87,16 @@ def calibrate(
 def _replicate(prior: Model, model: Model, options: Options) -> tuple[dict[str, float], bool]:
     assert isinstance(prior, Generative) and isinstance(model, Generative)
     rng = options.rng(Stream.CALIBRATION_TRUTH)
-    truth = Posterior(prior, prior.draw_prior(rng, 1), options)
-    posterior = sample_posterior(model.with_simulated_outcome(truth.draws, rng), options)
+    # Choosing data sets by their outcomes alone leaves the ranks uniform.
+    for _ in range(MAX_TRIES):
+        truth = Posterior(prior, prior.draw_prior(rng, 1), options)
+        simulated = model.with_simulated_outcome(truth.draws, rng)
+        observed = simulated.observations()
+        if not (observed and observed.kind == "count" and observed.y.max() > MAX_COUNT):
+            break
+    else:
+        raise ModelError(f"The priors keep giving counts over {MAX_COUNT:,}. Use narrower ones.")
+    posterior = sample_posterior(simulated, options)
     spaced = np.linspace(0, len(posterior.draws) - 1, RANKED_DRAWS).astype(int)
     ranks = {}
     for name, (value,) in truth.rows.items():

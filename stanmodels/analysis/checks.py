@@ -1,6 +1,6 @@
 """Predictive checks: the observed outcomes against those that the model simulates."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -70,10 +70,12 @@ class PredictiveCheck:
         their number."""
         return misfit.misfits(self.tally, self.subgroups, self.bins.labels)
 
-    def reading(self, min_cases: int = 0) -> str:
-        """The verdict in words. It leaves out subgroups of fewer than `min_cases`."""
+    def reading(self, min_cases: int = 0, private: Collection[str] = ()) -> str:
+        """The verdict in words. It leaves out subgroups of fewer than `min_cases`, and those of
+        the `private` columns."""
         table = PredictiveCheck.misfits(self)
-        shown = (table["cases"] >= min_cases) | (table.index.get_level_values("by") == "")
+        by = table.index.get_level_values("by")
+        shown = ((table["cases"] >= min_cases) & ~by.isin(private)) | (by == "")
         return misfit.reading(table[shown], is_numeric=not self.observed.categories)
 
     def table(self, normalize: bool = False) -> pd.DataFrame:

@@ -8,6 +8,9 @@ from stanmodels.api.arguments import bundled_or_given, shows_progress
 from stanmodels.api.regression_fit import RegressionFit
 from stanmodels.core.options import Options, checked_seed
 from stanmodels.data import DataOptions
+from stanmodels.data.preparation import loaded
+from stanmodels.data.stacked import unstacked
+from stanmodels.formula.parsing import parse_formula
 from stanmodels.inference.sampling import sample_imputations, sample_posterior
 from stanmodels.models.regression.families import family_named
 from stanmodels.models.regression.model import Regression
@@ -72,9 +75,13 @@ def fit(
         cores,
         shows_progress(progress),
     )
+    if not isinstance(data, list | tuple):
+        frame = loaded(formula, bundled_or_given(data), reading)
+        parts = unstacked(
+            frame, [*parse_formula(formula, ["any other"]).columns, *reading.counters]
+        )
+        data = parts if len(parts) > 1 else (parts or [frame])[0]
     if isinstance(data, list | tuple):
         models = specify_imputations(Regression, wanted, data)
         return RegressionFit(sample_imputations(models, options, executor))
-    return RegressionFit(
-        sample_posterior(Regression.specified(wanted, bundled_or_given(data)), options)
-    )
+    return RegressionFit(sample_posterior(Regression.specified(wanted, data), options))

@@ -11,6 +11,7 @@ import pandas as pd
 from stanmodels.api.result import Fit
 from stanmodels.core.observations import as_coded
 from stanmodels.core.posterior import Posterior
+from stanmodels.io.codebook import Codebook
 from stanmodels.models.regression.model import Regression
 from stanmodels.report.flagging import flagged
 
@@ -40,7 +41,8 @@ class RegressionFit(Fit):
     @property
     def data(self) -> pd.DataFrame:
         """The rows and columns used, under the index that they had in the input."""
-        return self._posterior.model.sample.frame.copy()
+        frame = self._posterior.model.sample.frame.copy()
+        return Codebook.of(frame).applied(frame, self._posterior.model.design.value_labels)
 
     @property
     def dropped(self) -> dict[str, int]:

@@ -178,26 +178,37 @@ class Fit:
 
         return Sensitivity(**vars(sensitivity(self._posterior, priors, scales, executor)))
 
-    def save(self, path: str | PathLike[str], *, data: bool = True) -> None:
-        """Write one netCDF file. It holds the rows and columns used, unless `data` is False."""
-        if disclosure := self._save(path, data):
+    def save(
+        self, path: str | PathLike[str], *, data: bool = True, small_groups: bool = False
+    ) -> None:
+        """Write one netCDF file. It holds the rows and columns used, unless `data` is False.
+
+        small_groups: without data, keep the labels and effects of groups that may be people.
+        """
+        if disclosure := self._save(path, data, small_groups):
             print("".join(map(str, disclosure)), file=sys.stderr)
 
-    def _save(self, path: str | PathLike[str], data: bool) -> tuple[str | Option, ...]:
+    def _save(
+        self, path: str | PathLike[str], data: bool, small_groups: bool
+    ) -> tuple[str | Option, ...]:
         """Returns what to tell the user about the file, in the pieces of an error's message."""
         from stanmodels.io import saved_fits
 
-        if data not in (True, False):
-            raise ModelError(f"data= is True or False, not {data!r}.")
-        posterior = self._posterior if data else saved_fits.without_data(self._posterior)
+        for name, choice in (("data", data), ("small_groups", small_groups)):
+            if choice not in (True, False):
+                raise ModelError(f"{name}= is True or False, not {choice!r}.")
+        posterior = self._posterior if data else self._posterior.without_data(small_groups)
         saved_fits.save(posterior, path)
         if not (held := posterior.model.disclosure()):
             return ()
         advice = (" To leave them out, save with ", Option("data", False), ".")
         return (f"{fspath(path)} holds {held}.", *(advice if posterior.model.has_data else ()))
 
-    def report(self, path: str | PathLike[str]) -> Path:
-        """Write one offline HTML page for a co-author or referee. It holds no rows of data."""
+    def report(self, path: str | PathLike[str], *, small_groups: bool = False) -> Path:
+        """Write one offline HTML page for a co-author or referee. It holds no rows of data.
+
+        small_groups: name a factor's levels even where they may be people.
+        """
         from stanmodels.report.page import write_report
 
-        return write_report(self._posterior, path)
+        return write_report(self._posterior, path, small_groups)

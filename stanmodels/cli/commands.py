@@ -22,7 +22,7 @@ def fit(options: Namespace) -> int:
     outputs.check(options, sources)
     family_named(options.family)
     priors, missing = parse_priors(options.prior), _missing(options.missing)
-    frames = [_data(source, options, missing) for source in sources]
+    frames = [_data(source, options) for source in sources]
     result = fitting.fit(
         options.formula,
         frames if options.imputation else frames[0],
@@ -83,19 +83,13 @@ def _missing(given: list[tuple[str | None, list[str]]]) -> Any:
     return by_column.get(None, by_column) or None
 
 
-def _data(source: str, options: Namespace, missing: Any) -> Any:
+def _data(source: str, options: Namespace) -> Any:
     from stanmodels import datasets
-    from stanmodels.io.reading import read
+    from stanmodels.io.reading import File
 
     if not os.path.isfile(source) and source in datasets.names():
         return datasets.load(source)
     if source.isalnum() and not os.path.exists(source):
         bundled = ", ".join(datasets.names())
         raise DataError(f"There is no file {source!r}, and the bundled data sets are: {bundled}.")
-    return read(
-        source,
-        missing=missing,
-        table=options.sheet,
-        encoding=options.encoding,
-        decimal=options.decimal,
-    )
+    return File(source, options.sheet, options.encoding, options.decimal)

@@ -106,7 +106,7 @@ def _fit_options(parser: argparse.ArgumentParser) -> None:
     add("--missing", **repeated, type=_codes, metavar="[COLUMN=]A,B", help=codes)
     add("--label", **repeated, type=_label, metavar="COLUMN=TEXT", help="a label to show")
     add("--imputation", **repeated, metavar="FILE", help="a further imputation of DATA")
-    add("--sheet", metavar="NAME", help="which sheet or R data frame to read")
+    add("--sheet", metavar="NAME", help="which sheet, R data frame or zipped file to read")
     add("--encoding", help="of a text file, if it is not detected")
     add("--decimal", metavar="MARK", help="the decimal mark, . or , if it is not detected")
 
@@ -129,6 +129,11 @@ def _output_options(parser: argparse.ArgumentParser) -> None:
     add("--evidence", action="store_true", help="print the log marginal likelihood")
     add("--save", metavar="FIT.nc", help="save the fit, with the data that it used")
     add("--no-data", action="store_true", help="save it without them")
+    add(
+        "--small-groups",
+        action="store_true",
+        help="keep groups that may be people, there and in the report",
+    )
     add("--report", metavar="FILE.html", help="write a one-page report")
-    formats = "write a table as .tex, .docx, .html, .md or .txt"
+    formats = "write a table as .tex, .docx, .html, .md, .txt, .csv or .xlsx"
     add("--table", action="append", default=[], metavar="FILE", help=formats)

@@ -17,7 +17,7 @@ def to_datatree(posterior: Posterior[Model]) -> xr.DataTree:
     for variable in model.variables:
         if variable.is_summarised or (variable.role == "effect" and not variable.minor):
             values = model.values(variable.name, posterior.draws).astype(float, copy=False)
-            shaped = posterior.by_chain(values.reshape(-1, *variable.shape))
+            shaped = posterior.by_chain(values.reshape(len(values), *variable.shape))
             arrays[variable.name] = ((*SAMPLE_DIMS, *variable.dims), shaped)
             axes |= dict(zip(variable.dims, map(list, variable.coords), strict=True))
     attributes = {"inference_library": "stanmodels", "sample_dims": list(SAMPLE_DIMS)}

@@ -10,6 +10,7 @@ class Description:
     title: str  # "Ordered logit: PID ~ age"
     facts: dict[str, str]  # the sample, the scale and the groups
     priors: pd.DataFrame  # by parameter: its `prior`, what that is `on`, and whether `default`
+    ranges: str = ""  # of the predictors: single cases' values, so for the print alone
     notices: tuple[str, ...] = ()  # on the data, and so different for each imputation
     cautions: tuple[str, ...] = ()  # the same, for those that a manuscript's table must carry
     conventions: tuple[str, ...] = ()  # how to read the results

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from math import prod
 
 import numpy as np
 
@@ -32,7 +33,7 @@ class Draws:
     def flat(self, name: str) -> np.ndarray:
         """As (draws, elements)."""
         values = self.arrays[name]
-        return values.reshape(len(values), -1)
+        return values.reshape(len(values), prod(values.shape[1:]))
 
     def take(self, which: slice | Ints) -> "Draws":
         return Draws({name: values[which] for name, values in self.arrays.items()})

@@ -121,12 +121,33 @@ class Posterior(Generic[M]):
                 own = own.take(part.by_chain(np.arange(len(own)))[:, kept].ravel())
             yield part.model, own, seed + i * SEEDS
 
-    def without_data(self) -> Posterior[M]:
-        """Of one data set."""
-        model = self.model.without_data()
-        draws = self.model.self_contained(self.draws)
-        kept = {v.name: draws[v.name] for v in model.variables if v.name in draws}
-        return replace(self, model=model, draws=Draws(kept), saved_verdict=self.verdict)
+    def without_data(self, small_groups: bool) -> Posterior[M]:
+        """The first imputation decides what is left out of all."""
+        parts = []
+        for part in self.each:
+            model, draws = self.model.without_data(part.draws, small_groups)
+            kept = {v.name: draws[v.name] for v in model.variables if v.name in draws}
+            parts.append(replace(part._under(model), draws=Draws(kept)))
+        return self._of_parts(parts)
+
+    def anonymised(self) -> Posterior[M]:
+        model = self.model.anonymised()
+        return self._of_parts([part._under(model) for part in self.each])
+
+    def _under(self, model: M) -> Posterior[M]:  # type: ignore[misc]
+        """With the same verdict, in which rows have the names that this model gives them."""
+        theirs = {x.name: x.rows for x in model.variables if x.role == "coefficient"}
+        problems = self.verdict.problems
+        for variable in self.model.variables:
+            for old, new in zip(variable.rows, theirs.get(variable.name, ()), strict=False):
+                problems = tuple(problem.replace(old, new) for problem in problems)
+        return replace(self, model=model, saved_verdict=replace(self.verdict, problems=problems))
+
+    def _of_parts(self, parts: Sequence[Posterior[M]]) -> Posterior[M]:
+        if not self.imputations:
+            return parts[0]
+        pooled = Posterior.pooled(parts, self.options)
+        return replace(pooled, strategy=self.strategy, problems=self.problems)
 
     @cached_property
     def verdict(self) -> Verdict:

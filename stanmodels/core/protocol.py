@@ -85,12 +85,16 @@ class Model(Protocol):
         """The same, where only the marginal likelihood is lacking."""
         return ""
 
-    def without_data(self) -> Self:
-        """Nor any variable that has an element for each case."""
+    def without_data(self, draws: Draws, small_groups: bool) -> tuple[Self, Draws]:
+        """Nor any variable that has an element for each case, or for groups that may be people."""
 
-    def self_contained(self, draws: Draws) -> Draws:
-        """With whatever it needs from the variables that go with its data."""
-        return draws
+    def anonymised(self) -> Self:
+        """For display: with its data, but with no word that names a respondent."""
+        return self
+
+    def private_columns(self) -> list[str]:
+        """The columns of its data whose values may be people."""
+        return []
 
     def disclosure(self) -> str:
         """What a saved file holds about the people in the data."""

@@ -7,6 +7,7 @@ from typing import Any
 
 from stanmodels.course.checking import tasks
 from stanmodels.errors import StorageError
+from stanmodels.io.file_kinds import NOTEBOOK
 from stanmodels.io.writing import write_atomically
 from stanmodels.resources import shipped
 
@@ -62,7 +63,7 @@ def copy_exercises(folder: str | Path, solutions: bool = False) -> list[Path]:
                 kept.append(file.name)
             else:
                 text = nbformat.writes(notebook(source, solved))
-                written.append(write_atomically(file, text.encode()))
+                written.append(write_atomically(file, text.encode(), NOTEBOOK))
     if kept:
         warnings.warn(
             f"Already in {folder}, and left unchanged: {', '.join(kept)}. "

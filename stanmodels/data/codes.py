@@ -135,7 +135,9 @@ def refuse_suspects(column: Column, found: list[Any], is_scale: bool) -> None:
 
 def is_nominal(values: Any, labels: Mapping[Any, str]) -> bool:
     """Whether labels make a factor of the codes. Labels at the ends or the middle do not."""
-    worded = {code for code, label in labels.items() if not re.fullmatch(r"[-+\d.() ]*", label)}
+    worded = {
+        code for code, label in labels.items() if label.strip("+.() ") not in ("", show(code))
+    }
     if not worded:
         return False
     distinct = pd.unique(values)

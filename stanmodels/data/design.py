@@ -91,7 +91,13 @@ class Design:
     @cached_property
     def uses(self) -> dict[str, set[Use]]:
         """How the formula reads each predictor."""
-        return uses(x.tree for x in (*self.variables.values(), *self._parsed.offsets))
+        return uses(self.trees[1:])
+
+    @property
+    def trees(self) -> list[ast.expr]:
+        """What the formula computes: the outcome, and then the variables and offsets."""
+        parsed = self._parsed
+        return [x.tree for x in (parsed.outcome, *parsed.variables.values(), *parsed.offsets)]
 
     @property
     def _factor_columns(self) -> set[str]:
@@ -100,7 +106,7 @@ class Design:
             for name, coding in self.codings.items()
             if coding.levels
         )
-        words = {x for x, known in self.column_levels.items() if isinstance(known.values[0], str)}
+        words = {x for x, known in self.column_levels.items() if known.are_words}
         return words | {node.id for node in operands if isinstance(node, ast.Name)}
 
     def label(self, name: str) -> str:
@@ -137,7 +143,7 @@ class Design:
         book, factors = Codebook.of(frame, names), self.levels
         columns = {}
         for name in dict.fromkeys(names):
-            book.require_settled(name)
+            book.require_readable(name)
             column = plain_column(name, frame[name])
             if codes := self.missing_codes.get(name):
                 column.discard(column.matches(codes))
@@ -158,8 +164,8 @@ class Design:
         if is_factor:
             levels = self.column_levels[name]
             positions = levels.positions(values, name)
-            if isinstance(levels.values[0], str):
-                return pd.Categorical.from_codes(positions, list(levels.values))
+            if any(isinstance(value, str) for value in levels.values):
+                return pd.Categorical.from_codes(positions, pd.Index(levels.values, dtype=object))
             return np.array(levels.values)[positions]
         if isinstance(values, pd.Categorical) and name in self.value_labels:
             known = Levels.of(self.value_labels[name], self.value_labels[name])
@@ -189,7 +195,7 @@ class Design:
                 weights = weights / weights.mean()
         frame = pd.DataFrame(dict(columns), index=index)
         confirmed = dict.fromkeys(columns, True)
-        Codebook(self.labels, self.value_labels, confirmed).attach(frame)
+        Codebook(self.labels, self.value_labels, confirmed=confirmed).attach(frame)
         return Sample(
             rows.X, rows.offset, rows.trials, rows.groups, y, weights, frame, np.asarray(positions)
         )
@@ -198,6 +204,10 @@ class Design:
         """For a Sample's `frame`: each variable's numbers, or its positions among its levels."""
         columns = {name: plain_column(name, frame[name]).values for name in self.predictors}
         return self._values(Transformer(columns, self.value_labels, self.learned), frame.index)
+
+    def evaluated(self, tree: ast.expr, frame: pd.DataFrame) -> Floats:
+        columns = {name: plain_column(name, series).values for name, series in frame.items()}
+        return Transformer(columns, self.value_labels, self.learned).number(tree)
 
     def _values(self, transformer: Transformer, index: pd.Index) -> dict[str, np.ndarray]:
         values: dict[str, Any] = {}

@@ -9,7 +9,7 @@ import pandas as pd
 from stanmodels.arrays import Ints
 from stanmodels.data.types import Grouping
 from stanmodels.errors import DataError, suggestion
-from stanmodels.formula.levels import Levels, factorize, folded, show
+from stanmodels.formula.levels import Levels, factorize, show
 from stanmodels.formula.parsing import EffectTerm
 
 
@@ -21,11 +21,8 @@ def _combinations(
     labels: list[tuple[str, ...]] = [()]
     for name in names:
         codes, distinct = factorize(columns[name])
-        known, unseen = levels[name], dict[str, str]()
-        words = [
-            known.names[i] if (i := known.find(x)) >= 0 else unseen.setdefault(folded(x), show(x))
-            for x in distinct
-        ]
+        known = levels[name]
+        words = [known.names[i] if (i := known.find(x)) >= 0 else show(x) for x in distinct]
         rows, pairs = pd.factorize(rows * len(words) + codes, sort=True)
         labels = [(*labels[p // len(words)], words[p % len(words)]) for p in pairs.tolist()]
     return rows, [":".join(label) for label in labels]

@@ -33,7 +33,8 @@ def settle_text(column: Column, index: pd.Index, notices: list[str]) -> None:
         return
     numbers = codes.numbers_in_text(column, column.values, index)
     size = len(pd.unique(column.values.codes))
-    if numbers is not None and size > _FEW_LEVELS:
+    are_codes = column.values.categories.astype(str).str.fullmatch(r"0\d+").any()
+    if numbers is not None and size > _FEW_LEVELS and not are_codes:
         column.values, column.origin = numbers, "numbers"
         notices.append(f"{name} holds numbers as text, and was read as numbers.")
     elif size > max(50, len(index) / 2):
@@ -57,14 +58,8 @@ def learn_codings(
         column = columns[node.id] if isinstance(node, ast.Name) else None
         explicit = matrix.factor_call(variable) is not None
         if column and (explicit or column.is_categorical or _is_labelled_factor(column, notices)):
-            found = codes.suspects(column, column.values, "factor")
-            if found and column.is_categorical:
-                notices.append(
-                    f"{column.name} has {listing(found)} among its levels. To drop those rows, "
-                    "name those answers as missing."
-                )
-            else:
-                codes.refuse_suspects(column, found, is_scale=False)
+            if column.name not in formula.group_columns:
+                check_levels(column, notices)
             codings[name] = _factor(variable, column.values, column.labels)
             continue
         for source in variable.columns:
@@ -88,6 +83,18 @@ def learn_codings(
             check_number(columns[source], "count", transformer.weights)
         transformer.evaluate(offset.tree)
     return codings
+
+
+def check_levels(column: Column, notices: list[str]) -> None:
+    """Of a factor or a grouping, for answers such as Refused."""
+    found = codes.suspects(column, column.values, "factor")
+    if found and column.is_categorical:
+        notices.append(
+            f"{column.name} has {listing(found)} among its levels. To drop those rows, name those "
+            "answers as missing."
+        )
+    else:
+        codes.refuse_suspects(column, found, is_scale=False)
 
 
 def check_number(column: Column, use: codes.Use, weights: Any) -> None:

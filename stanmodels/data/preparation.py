@@ -1,6 +1,8 @@
 """From a formula and data to a design, a sample and an account of the rows."""
 
 import ast
+import os
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -9,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from stanmodels.arrays import Floats, Ints
-from stanmodels.data import codes, outcomes, predictors, support
+from stanmodels.data import codes, outcomes, predictors, stacked, support
 from stanmodels.data.design import Design
 from stanmodels.data.groups import learn_effect
 from stanmodels.data.types import Accounting, Outcome, OutcomeKind, Sample
@@ -18,7 +20,7 @@ from stanmodels.formula import matrix
 from stanmodels.formula.levels import Levels, listing, show
 from stanmodels.formula.parsing import Formula, parse_formula
 from stanmodels.formula.transforms import Transformer
-from stanmodels.io.codebook import Codebook, was_recoded
+from stanmodels.io.codebook import Codebook
 from stanmodels.io.columns import (
     Column,
     Missing,
@@ -27,7 +29,7 @@ from stanmodels.io.columns import (
     plain_column,
     require_columns,
 )
-from stanmodels.io.reading import as_frame
+from stanmodels.io.reading import File, as_frame
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,27 @@ class DataOptions:
     frequency_weights: str | None = None
     survey_weights: str | None = None
 
+    @property
+    def counters(self) -> list[str]:
+        named = (self.trials, self.frequency_weights, self.survey_weights)
+        return [name for name in named if isinstance(name, str)]
+
+
+def loaded(formula: str, data: object, options: DataOptions) -> pd.DataFrame:
+    """A frame as it is, or those columns of a file that the model needs."""
+    file = File(data) if isinstance(data, str | os.PathLike) else data
+    if not isinstance(file, File):
+        return as_frame(data)
+    parsed = parse_formula(formula, ["any other"])
+    labelled = options.labels if isinstance(options.labels, Mapping) else ()
+    needed = None if parsed.dotted else [*parsed.columns, *options.counters, *labelled]
+    return file.read(needed, stacked.BOOKKEEPING, options.missing)
+
+
+def _is_bookkeeping(name: str) -> bool:
+    """Row names as R and pandas write them, and the numbers of imputations."""
+    return bool(re.fullmatch(r"Unnamed: 0|\.\.\.1|rownames", name)) or name in stacked.BOOKKEEPING
+
 
 def prepare(
     formula: str, data: object, kind: OutcomeKind, options: DataOptions
@@ -49,15 +72,17 @@ def prepare(
     _check_options(kind, options)
     order, trials, frequency_weights = options.order, options.trials, options.frequency_weights
     weights = options.survey_weights if frequency_weights is None else frequency_weights
-    frame = as_frame(data)
-    counters = [name for name in (trials, weights) if name is not None]
-    parsed = parse_formula(formula, [name for name in frame.columns if name not in counters])
+    frame, counters = loaded(formula, data, options), options.counters
+    others = [x for x in frame.columns if x not in counters and not _is_bookkeeping(x)]
+    parsed = parse_formula(formula, others)
     _check_intercept(parsed, kind)
-    used = [*parsed.outcome.columns, *parsed.predictors, *parsed.group_columns, *counters]
+    used = [*parsed.columns, *counters]
     require_columns(frame, used)
     book = Codebook.of(frame, used)
     notices: list[str] = []
-    columns = _clean_columns(frame, used, book, options.missing, notices)
+    columns = _clean_columns(frame, used, book, options.missing, parsed.group_columns, notices)
+    if parsed.dotted and (skipped := [x for x in frame.columns if x not in (*others, *used)]):
+        notices.append(f"The dot leaves out {listing(skipped)}, which only numbers the rows.")
 
     node = matrix.operand(parsed.outcome)
     response = columns[node.id] if isinstance(node, ast.Name) else None
@@ -73,6 +98,9 @@ def prepare(
         if len(positions) < len(frame):
             column.values, column.absent = column.values[positions], column.absent[positions]
         check_finite(column.name, column.values, index)
+        _refuse_conflicts(column, book.conflicts.get(column.name, {}))
+    for name in parsed.group_columns:
+        predictors.check_levels(columns[name], notices)
     for variable in parsed.variables.values():
         if isinstance(variable.tree, ast.Name):
             predictors.settle_text(columns[variable.name], index, notices)
@@ -112,7 +140,7 @@ def prepare(
         labels=book.variable_labels | _display_labels(options.labels, frame, used),
         value_labels=value_labels,
         missing_codes={name: _missing_codes(columns[name]) for name in parsed.predictors},
-        candidates=tuple(x for x in frame.columns if x not in counters) if parsed.dotted else (),
+        candidates=tuple(others) if parsed.dotted else (),
         scale=scale,
         codings=codings,
         column_levels=column_levels,
@@ -168,26 +196,49 @@ def _display_labels(labels: Any, frame: pd.DataFrame, used: list[str]) -> dict[s
 
 
 def _clean_columns(
-    frame: pd.DataFrame, names: list[str], book: Codebook, missing: Missing, notices: list[str]
+    frame: pd.DataFrame,
+    names: list[str],
+    book: Codebook,
+    missing: Missing,
+    grouping: Sequence[str],
+    notices: list[str],
 ) -> dict[str, Column]:
     declared = missing_codes(missing, frame)
     columns = {}
     for name in dict.fromkeys(names):
-        book.require_settled(name)
+        book.require_readable(name)
         column = columns[name] = plain_column(name, frame[name])
         column.labels = book.value_labels.get(name, {})
-        if column.labels and was_recoded(frame, name):
-            column.labels = {}
+        if name in book.unlabelled:
             notices.append(
-                f"{name} was recoded after it was read, so its value labels are not used. "
-                f"If it is a nominal predictor, write C({name})."
+                f"{name} was recoded or converted after it was read, and has lost its value "
+                f"labels. If it is a nominal predictor, write C({name})."
             )
         column.confirmed = name in book.confirmed or declared.get(name) == []
         if declared.get(name):
             column.discard(column.matches(declared[name]))
-        if notice := column.merge_spellings():
+        if name in book.unclear_na and not column.confirmed and column.matches(["NA"]):
+            raise DataError(
+                f"{name!r} holds NA among codes of two letters. If it is a code, as for Namibia, "
+                "pass ",
+                Option("missing", {name: []}),
+                ". If it means missing, pass ",
+                Option("missing", {name: ["NA"]}),
+                ".",
+            )
+        if notice := column.merge_spellings(name in grouping):
             notices.append(notice)
     return columns
+
+
+def _refuse_conflicts(column: Column, conflicts: Mapping[Any, Sequence[str]]) -> None:
+    for code, labels in conflicts.items():
+        if not column.is_categorical and (column.values == code).any():
+            raise DataError(
+                f"{column.name!r} pools data whose labels conflict: the code {show(code)} is "
+                f"{' in one and '.join(map(repr, labels))} in another. Recode them to agree before "
+                "you pool them, or set the labels anew with stm.labelled."
+            )
 
 
 def _missing_codes(column: Column) -> list[Any]:

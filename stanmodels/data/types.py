@@ -26,6 +26,11 @@ class Grouping:
     name: str  # "judge" or "state:county"; "" for dp()
     columns: tuple[str, ...]  # empty for dp()
     levels: tuple[str, ...]  # the groups' labels; empty for dp()
+    withheld: int = 0  # further groups, which were left out of a saved fit
+
+    @property
+    def size(self) -> int:
+        return len(self.levels) + self.withheld
 
 
 @dataclass(frozen=True)

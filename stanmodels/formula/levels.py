@@ -63,15 +63,21 @@ class Levels:
     def observed(cls, column: Any, labels: Mapping[Any, str]) -> "Levels":
         return cls.of(factorize(column)[1], labels)
 
+    @property
+    def are_words(self) -> bool:
+        return bool(self.values) and isinstance(self.values[0], str)
+
     @cached_property
     def _exact(self) -> dict[Any, int]:
         return {key: i for keys in (self.names, self.values) for i, key in enumerate(keys)}
 
     @cached_property
     def _loose(self) -> dict[str, int]:
-        return {folded(key): i for key, i in self._exact.items()} | {
-            folded(value): i for i, value in enumerate(self.values)
-        }
+        """Empty where levels differ only in case, which must then count."""
+        values = {folded(value): i for i, value in enumerate(self.values)}
+        if len(values) < len(self.values):
+            return {}
+        return {folded(key): i for key, i in self._exact.items()} | values
 
     def find(self, value: Any) -> int:
         """The position of a code or a name, or -1."""

@@ -31,6 +31,6 @@ def check_matrix(rows: int, columns: int, cause: str) -> None:
 def check_table(lines: int, fields: int, source: str) -> None:
     if lines * fields > CELLS:
         raise LimitError(
-            f"{source} has {lines:,} lines of up to {fields:,} fields, and the limit for a text "
-            f"file is {CELLS:,} cells. Save the columns that you need, or use Parquet."
+            f"{source} has over {lines:,} lines of {fields:,} fields, and the limit for a text "
+            f"file is {CELLS:,} cells. Read only the columns that you need, or use Parquet."
         )

@@ -46,6 +46,10 @@ class Formula:
         return tuple(dict.fromkeys(name for v in variables for name in v.columns))
 
     @property
+    def columns(self) -> tuple[str, ...]:
+        return (*self.outcome.columns, *self.predictors, *self.group_columns)
+
+    @property
     def group_columns(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(name for _, columns in self.effects for name in columns))
 

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from stanmodels.errors import DataError, suggestion
 from stanmodels.formula.levels import folded, listing, show, tidy
+from stanmodels.io.labelled_array import LabelledArray
 
 Missing = Mapping[str, Any] | Iterable[Any] | None
 _NUMBERS = ("integer", "floating", "mixed-integer-float", "decimal", "empty")
@@ -37,7 +38,11 @@ class Column:
         if self.is_categorical:
             return found + [value for value in self.values.categories if folded(value) in wanted]
         numbers = pd.to_numeric(pd.Index(sorted(wanted), dtype=object), errors="coerce")
-        return found + numbers.dropna().tolist()
+        stated = numbers.dropna().tolist()
+        # Stata's float holds 99.9 as 99.90000153.
+        with np.errstate(over="ignore"):
+            single = [float(np.float32(code)) for code in stated]
+        return found + stated + [x for x in single if x not in stated and (self.values == x).any()]
 
     def discard(self, values: list[Any]) -> None:
         """Treat these values as missing, and as no part of the scale."""
@@ -50,14 +55,25 @@ class Column:
         else:
             self.absent = self.absent | np.isin(self.values, values)
 
-    def merge_spellings(self) -> str | None:
-        """Give answers that differ only in case or spacing their commonest spelling."""
+    def merge_spellings(self, names_groups: bool) -> str | None:
+        """Give answers that differ only in case or spacing their commonest spelling. Groups keep
+        theirs, since the case of an identifier counts."""
         if not self.is_categorical or self.confirmed:
             return None
         levels = self.values.categories.tolist()
         keys = [folded(level) for level in levels]
         if len(set(keys)) == len(keys):
             return None
+        if names_groups:
+            alike = [
+                x
+                for x, again in zip(levels, pd.Index(keys).duplicated(False), strict=True)
+                if again
+            ]
+            return (
+                f"In {self.name}, groups that differ only in case or a full stop are kept apart: "
+                f"{listing(sorted(alike, key=folded), 4)}. If they are the same, respell them."
+            )
         counts = np.bincount(self.values.codes + 1, minlength=len(levels) + 1)[1:]
         best = {keys[i]: levels[i] for i in np.argsort(-counts, kind="stable")[::-1]}
         self.values = _renamed(self.values, [best[key] for key in keys], self.origin == "text")
@@ -90,6 +106,8 @@ def missing_codes(missing: Missing, frame: pd.DataFrame) -> dict[str, list[Any]]
 
 
 def plain_column(name: str, series: pd.Series) -> Column:
+    if isinstance(series.array, LabelledArray):
+        series = pd.Series(np.asarray(series), copy=False)
     if isinstance(series.dtype, np.dtype) and series.dtype.kind in "fib":
         kind = {"f": np.float64, "i": np.int64, "b": np.bool_}[series.dtype.kind]
         values = series.to_numpy(dtype=kind)
@@ -144,3 +162,13 @@ def check_finite(name: str, values: Any, index: pd.Index) -> None:
             f"{index[bad.argmax()]}. Correct or remove those rows; a logarithm needs values "
             "above zero."
         )
+
+
+def without_spans(
+    column: pd.Series, labels: dict[Any, str], spans: list[Any]
+) -> tuple[pd.Series, dict[Any, str]]:
+    """Values declared missing become missing, and lose their labels."""
+    for low, high in spans:
+        column = column.mask(column.between(low, high).fillna(False))
+        labels = {code: label for code, label in labels.items() if not low <= code <= high}
+    return column, labels

@@ -8,12 +8,12 @@ import numpy as np
 
 from stanmodels.core.posterior import Posterior
 from stanmodels.core.protocol import Arrays, Model, Record
-from stanmodels.errors import StorageError
+from stanmodels.errors import LimitError, StorageError
+from stanmodels.io.file_kinds import HDF5
 from stanmodels.io.writing import AnyPath, as_path
 
 FORMAT = 2
 GROUP = "stanmodels"
-SIGNATURE = b"\x89HDF\r\n\x1a\n"
 
 
 def under(group: str, arrays: Arrays) -> Arrays:
@@ -56,11 +56,11 @@ def unpack(path: AnyPath) -> tuple[int, Record, Arrays]:
     damaged = f"{file} is truncated or damaged. Get another copy, or fit the model again."
     try:
         with open(file, "rb") as stream:
-            start = stream.read(len(SIGNATURE))
+            start = stream.read(len(HDF5))
     except OSError as error:
         raise StorageError(f"Cannot read {file}: {error.strerror}.") from error
-    if start != SIGNATURE:
-        raise StorageError(damaged if SIGNATURE.startswith(start) else foreign)
+    if start != HDF5:
+        raise StorageError(damaged if HDF5.startswith(start) else foreign)
     try:
         with h5py.File(file, "r", locking=False) as opened:
             if GROUP not in opened:
@@ -82,6 +82,8 @@ def unpack(path: AnyPath) -> tuple[int, Record, Arrays]:
                 raise StorageError(damaged)
     except StorageError:
         raise
+    except MemoryError:
+        raise LimitError(f"{file} does not fit in memory.") from None
     except Exception as error:  # HDF5 reports damage as errors of every kind
         raise StorageError(damaged) from error
     return version, record, arrays

@@ -1,67 +1,104 @@
 """Files and frames of any kind as a pandas DataFrame."""
 
 import os
-from collections.abc import Mapping, Sized
+from collections.abc import Collection, Mapping, Sequence, Sized
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from stanmodels.errors import DataError, Option, StanModelsError, suggestion
+from stanmodels.errors import DataError, LimitError, Option, StanModelsError, suggestion
 from stanmodels.io import cells, readers
-from stanmodels.io.codebook import Codebook, remember_codes
+from stanmodels.io.codebook import Codebook
 from stanmodels.io.columns import Missing, missing_codes, plain_column
+from stanmodels.io.request import Request
 
 
 def read(
     path: str | os.PathLike[str],
     *,
+    columns: Sequence[str] | None = None,
     missing: Missing = None,
     table: str | None = None,
     encoding: str | None = None,
     decimal: str | None = None,
 ) -> pd.DataFrame:
-    """Reads CSV, TSV, Excel, Stata, SPSS, R data or Parquet, with its labels in `attrs`.
+    """Reads CSV, TSV, Excel, Stata, SPSS, SAS, R data or Parquet, with the columns' labels.
 
-    `missing` maps columns to the codes or labels that mean no answer, or is one list for all
-    columns. An empty list says that all of a column's values are real. `table` names a sheet or
-    an R data frame. `encoding` and `decimal` are detected unless given.
+    `columns` names the only ones to read. `missing` maps columns to the codes or labels that mean
+    no answer, or is one list for all columns. An empty list says that all of a column's values are
+    real. `table` names a sheet, an R data frame or a file in a zip archive. `encoding` and
+    `decimal` are detected unless given.
     """
     if not isinstance(path, str | os.PathLike):
         raise DataError(f"read takes the path of a file, not a {type(path).__name__}.")
-    if decimal not in (None, ".", ","):
-        raise DataError(Option("decimal"), f" is '.' or ',', not {decimal!r}.")
-    file = Path(os.path.expanduser(path))
-    if not os.path.isfile(file):
-        nearby = os.listdir(file.parent) if os.access(file.parent, os.R_OK | os.X_OK) else []
-        hint = suggestion(file.name, nearby)
-        raise DataError(f"There is no file {str(file)!r}. {hint if hint.endswith('?') else ''}")
-    given = missing.items() if isinstance(missing, Mapping) else ()
-    hints = cells.Hints(
-        decimal, [x for x, codes in given if isinstance(codes, Sized) and not len(codes)]
-    )
-    try:
-        match file.suffix.lower():
-            case ".xlsx" | ".xlsm" | ".xlsb" | ".xls" | ".ods":
-                frame = readers.spreadsheet(file, table, hints)
-            case ".dta" | ".sav" | ".zsav":
-                frame = readers.labelled(file, encoding)
-            case ".rds" | ".rda" | ".rdata":
-                frame = readers.r_data(file, table, encoding)
-            case ".parquet" | ".pq":
-                frame = pd.read_parquet(file)
-            case _:
-                frame = readers.delimited(file, encoding, hints)
-    except StanModelsError:
-        raise
-    except Exception as error:  # each library has errors of its own for a damaged file
-        raise DataError(
-            f"Cannot read {file.name}: {error}. Check that the file is whole and that its "
-            "extension matches its format, or give its ",
-            Option("encoding"),
-            ".",
-        ) from error
-    return remember_codes(_without_codes(frame, missing))
+    file = File(path, table, encoding, decimal)
+    if columns is None:
+        return _without_codes(file.read(missing=missing), missing)
+    names = list(dict.fromkeys(columns)) if pd.api.types.is_list_like(columns) else [columns]
+    if not names or not all(isinstance(name, str) for name in names):
+        raise DataError(Option("columns"), f" lists the names of columns, not {columns!r}.")
+    return _without_codes(file.read(names, missing=missing), missing)[names]
+
+
+@dataclass(frozen=True)
+class File:
+    """A data file, and how it is to be read once the columns are known."""
+
+    path: str | os.PathLike[str]
+    table: str | None = None
+    encoding: str | None = None
+    decimal: str | None = None
+
+    def read(
+        self,
+        columns: Sequence[Any] | None = None,
+        optional: Collection[str] = (),
+        missing: Missing = None,
+    ) -> pd.DataFrame:
+        """With the labels in attrs. Of the `missing` codes, only words among numbers are gone."""
+        if self.decimal not in (None, ".", ","):
+            raise DataError(Option("decimal"), f" is '.' or ',', not {self.decimal!r}.")
+        file = Path(os.path.expanduser(self.path))
+        if not os.path.isfile(file):
+            nearby = os.listdir(file.parent) if os.access(file.parent, os.R_OK | os.X_OK) else []
+            hint = suggestion(file.name, nearby)
+            raise DataError(f"There is no file {str(file)!r}. {hint if hint.endswith('?') else ''}")
+        given = missing if isinstance(missing, Mapping) else {}
+        verbatim = [x for x, codes in given.items() if isinstance(codes, Sized) and not len(codes)]
+        request = Request(file.name, self.table, self.encoding, self.decimal, verbatim)
+        if columns is not None:
+            request = replace(request, columns=[*columns, *given], optional=optional)
+        try:
+            return _with_numbers(readers.any_format(file, request), missing)
+        except StanModelsError:
+            raise
+        except MemoryError:
+            raise LimitError(
+                f"{file.name} does not fit in memory. Read only the columns that you need, as a "
+                "fit does when it is given the file's path."
+            ) from None
+        except Exception as error:  # each library has errors of its own for a damaged file
+            raise DataError(
+                f"Cannot read {file.name}: {error}. Check that the file is whole and that its "
+                "extension matches its format, or give its ",
+                Option("encoding"),
+                ".",
+            ) from error
+
+
+def _with_numbers(frame: pd.DataFrame, missing: Missing) -> pd.DataFrame:
+    """Text becomes numbers, where missing codes were all that kept it from being so."""
+    doubts = frame.attrs.get("doubts", {})
+    for name, codes in missing_codes(missing, frame).items():
+        if codes and getattr(frame[name], "dtype", None) == "str" and name not in doubts:
+            column = plain_column(name, frame[name])
+            if values := column.matches(codes):
+                column.discard(values)
+                numbers = cells.retyped(frame[name].mask(column.absent))
+                frame[name] = numbers if numbers.dtype.kind in "if" else frame[name]
+    return frame
 
 
 def _without_codes(frame: pd.DataFrame, missing: Missing) -> pd.DataFrame:
@@ -69,20 +106,16 @@ def _without_codes(frame: pd.DataFrame, missing: Missing) -> pd.DataFrame:
     for name, codes in missing_codes(missing, frame).items():
         if not codes:
             book.confirmed[name] = True
-        elif isinstance(series := frame[name], pd.Series):
+        elif isinstance(series := frame[name], pd.Series) and name not in book.unreadable:
             column = plain_column(name, series)
             column.labels = book.value_labels.pop(name, {})
             values = column.matches(codes)
             column.discard(values)
             if column.labels:
                 book.value_labels[name] = column.labels
-            if column.origin == "categories":
-                frame[name] = column.values
-            elif column.origin == "text" and values:
-                frame[name] = cells.retyped(series.mask(column.absent))
-            else:
-                frame[name] = series.mask(column.absent)
-    return book.attach(frame)
+            is_factor = column.origin == "categories"
+            frame[name] = column.values if is_factor else series.mask(column.absent)
+    return book.applied(frame)
 
 
 def as_frame(data: Any) -> pd.DataFrame:

@@ -14,6 +14,7 @@ from stanmodels.core.verdict import Verdict
 from stanmodels.errors import StanModelsError, StorageError
 from stanmodels.io import container
 from stanmodels.io.container import under
+from stanmodels.io.file_kinds import SAVED_FIT
 from stanmodels.io.migration import from_format_1
 from stanmodels.io.writing import AnyPath, check_writable, write_atomically
 
@@ -22,15 +23,8 @@ OPTIONS = ("seed", "chains", "draws", "engine", "method", "warmup", "thin", "ada
 Restore = Callable[[Record, Arrays], Model]
 
 
-def without_data(posterior: Posterior[Model]) -> Posterior[Model]:
-    if not posterior.imputations:
-        return posterior.without_data()
-    parts = [part.without_data() for part in posterior.imputations]
-    return _with_run(Posterior.pooled(parts, posterior.options), _run(posterior))
-
-
 def save(posterior: Posterior[Model], path: AnyPath) -> None:
-    check_writable(path)
+    check_writable(path, SAVED_FIT)
     record: Record = _run(posterior) | {"imputed": bool(posterior.imputations), "fits": []}
     arrays: Arrays = {}
     for number, part in enumerate(posterior.each, 1):
@@ -41,7 +35,7 @@ def save(posterior: Posterior[Model], path: AnyPath) -> None:
         groups = {"draws": part.draws.arrays, "statistics": part.statistics, "data": data}
         for group, members in groups.items():
             arrays |= {f"fit_{number}/{group}/{name}": x for name, x in members.items()}
-    write_atomically(path, container.pack(posterior, record, arrays))
+    write_atomically(path, container.pack(posterior, record, arrays), SAVED_FIT)
 
 
 def load(path: AnyPath, kinds: Mapping[str, Restore]) -> Posterior[Model]:

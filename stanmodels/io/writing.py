@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from stanmodels.errors import StorageError
+from stanmodels.io.file_kinds import Kind
 
 AnyPath = str | os.PathLike[str]
 
@@ -17,7 +18,7 @@ def as_path(path: AnyPath) -> Path:
     return Path(os.path.expanduser(path))
 
 
-def check_writable(path: AnyPath) -> Path:
+def check_writable(path: AnyPath, kind: Kind) -> Path:
     """The file that writing to `path` would replace: through a link, the link's target."""
     file = Path(os.path.realpath(as_path(path)))
     exists = os.path.exists(file)
@@ -27,14 +28,16 @@ def check_writable(path: AnyPath) -> Path:
         fault = f"there is no folder {file.parent}. Create it first"
     elif not os.access(file.parent, os.W_OK) or (exists and not os.access(file, os.W_OK)):
         fault = "it or its folder is read-only. Choose another place"
+    elif exists and file.stat().st_size and not kind.includes(file):
+        fault = f"it exists and is not {kind.name}. Use another name, or delete it first"
     else:
         return file
     raise StorageError(f"Cannot write {path}: {fault}.")
 
 
-def write_atomically(path: AnyPath, content: bytes | memoryview) -> Path:
+def write_atomically(path: AnyPath, content: bytes | memoryview, kind: Kind) -> Path:
     """An existing file keeps its permissions, and its content if anything fails."""
-    file = check_writable(path)
+    file = check_writable(path, kind)
     unfinished = file.with_name(f".stanmodels-{secrets.token_hex(8)}.part")
     try:
         with open(unfinished, "xb") as stream:

@@ -20,6 +20,7 @@ from stanmodels.core.capabilities import Generative, Illustrated, Simulates
 from stanmodels.core.posterior import Posterior
 from stanmodels.core.protocol import Model
 from stanmodels.errors import StanModelsError
+from stanmodels.io.file_kinds import HTML
 from stanmodels.io.writing import AnyPath, check_writable, write_atomically
 from stanmodels.report import figures
 from stanmodels.report.printing import prior_lines
@@ -39,8 +40,9 @@ STATISTICS = {
 }
 
 
-def write_report(posterior: Posterior[Model], path: AnyPath) -> Path:
-    check_writable(path)
+def write_report(fitted: Posterior[Model], path: AnyPath, small_groups: bool) -> Path:
+    check_writable(path, HTML)
+    posterior = fitted if small_groups else fitted.anonymised()
     model, about = posterior.model, describe(posterior)
     rows = posterior.main_rows
     summary = summary_of(posterior, rows)
@@ -50,7 +52,9 @@ def write_report(posterior: Posterior[Model], path: AnyPath) -> Path:
         estimates += [
             _figure(x, partial(draw, posterior)) for x, draw in model.report_figures().items()
         ]
-    table = build_table({"Estimate": posterior}, uncertainty="interval")
+    table = build_table(
+        {"Estimate": posterior}, uncertainty="interval", evidence_of={"Estimate": fitted}
+    )
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
     environment.filters["text"] = printable
     template = Path(__file__).with_name("page.html").read_text(encoding="utf-8")
@@ -66,12 +70,12 @@ def write_report(posterior: Posterior[Model], path: AnyPath) -> Path:
             "The chains of the parameters with the fewest effective draws.",
             partial(figures.trace, posterior, list(hardest.index)),
         ),
-        checks=_checks(posterior) if isinstance(model, Simulates) else None,
+        checks=_checks(fitted) if isinstance(model, Simulates) else None,
         is_ours=isinstance(model, Generative),
         program=model.stan_code,
         version=version("stanmodels"),
     )
-    return write_atomically(path, page.encode())
+    return write_atomically(path, page.encode(), HTML)
 
 
 def _diagnostics(summary: pd.DataFrame) -> list[tuple[str, list[str]]]:
@@ -105,7 +109,11 @@ def _checks(posterior: Posterior[Model]) -> dict[str, Any]:
         p_values = [(name, [f"{check.p_value(name):.2f}"]) for name in names]
     except StanModelsError as error:
         p_values, shown = [], [*shown, {"lacking": f"The p-values are left out: {error}"}]
-    return {"figures": shown, "p_values": p_values, "reading": check.reading(MIN_CASES_NAMED)}
+    return {
+        "figures": shown,
+        "p_values": p_values,
+        "reading": check.reading(MIN_CASES_NAMED, posterior.model.private_columns()),
+    }
 
 
 def _figure(caption: str, draw: Callable[[], Figure]) -> dict[str, Any]:

@@ -36,7 +36,7 @@ def as_text(posterior: Posterior[Model]) -> str:
     about, failure = describe(posterior), warning(posterior)
     lines = [*textwrap.wrap(failure, WIDTH), ""] if failure else []
     lines.append(about.title)
-    for name, fact in about.facts.items():
+    for name, fact in _facts(about):
         lines += _wrapped(f"  {name:<9} ", fact)
     if priors := prior_lines(about.priors):
         lines += ["", "Priors"]
@@ -60,7 +60,7 @@ def as_html(posterior: Posterior[Model]) -> str:
         return f"<table>{rows}</table>"
 
     parts = [f'<p style="color:#c00"><b>{escape(failure)}</b></p>'] if failure else []
-    parts += [f"<p><b>{escape(about.title)}</b></p>", listing(list(about.facts.items()))]
+    parts += [f"<p><b>{escape(about.title)}</b></p>", listing(_facts(about))]
     if priors := prior_lines(about.priors):
         parts += ["<p><b>Priors</b></p>", listing(priors)]
     parts.append(_table(posterior, about).to_html(border=0))
@@ -68,6 +68,11 @@ def as_html(posterior: Posterior[Model]) -> str:
     if not failure:
         parts.append(f"<p>{escape(str(posterior.verdict))}</p>")
     return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
+
+
+def _facts(about: Description) -> list[tuple[str, str]]:
+    *first, sampling = about.facts.items()
+    return [*first, *([("Ranges", about.ranges)] if about.ranges else []), sampling]
 
 
 def prior_lines(priors: pd.DataFrame) -> list[tuple[str, str]]:

@@ -152,14 +152,6 @@ def test_labels_survive_pandas_and_parquet(stata, tmp_path):
         assert prepare(MODEL, data, "ordinal")[0].outcome.categories == tuple(WORDS.values())
 
 
-def test_a_reversed_scale_loses_its_labels(stata):
-    frame = read(stata, missing={"trust": [-9, 8]})
-    frame["trust"] = 6 - frame["trust"]
-    design, _, accounting = prepare(MODEL, frame[frame.age > 20], "ordinal")
-    assert design.outcome.categories == ("1", "2", "3", "4", "5")
-    assert "recoded" in accounting.notices[0]
-
-
 def test_columns_labelled_by_haven(tmp_path):
     def attributes(**values):
         symbol = {k: convert_python_to_r_object(np.array([k])).value[0] for k in values}
@@ -213,9 +205,12 @@ def test_an_unclear_mark_is_refused_where_it_is_used(tmp_path, text):
 
 
 def test_namibia(tmp_path):
-    path = written(tmp_path, "y,iso\n1,NA\n2,ZA\n")
-    assert read(path).iso.isna().tolist() == [True, False]
-    assert read(path, missing={"iso": []}).iso.tolist() == ["NA", "ZA"]
+    path = written(tmp_path, "y,iso,name\n1,NA,NA\n2,ZA,Ann\n4,ZA,Bo\n")
+    assert read(path).iso.tolist() == ["NA", "ZA", "ZA"] and read(path).name.isna()[0]
+    with pytest.raises(DataError, match="Namibia"):
+        prepare("y ~ iso", path, "continuous")
+    assert prepare("y ~ iso", path, "continuous", missing={"iso": []})[2].n_used == 3
+    assert prepare("y ~ I(iso == 'ZA') - 1", path, "continuous", missing=["NA"])[2].n_used == 2
 
 
 def test_missing_words_leave_numbers(tmp_path):

@@ -2,6 +2,7 @@
 Every release must open them whole. Never write them again."""
 
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -36,7 +37,8 @@ def test_it_says_what_it_said(name, load, anes):
         np.testing.assert_allclose(fit.draws().agg(["mean", "std"]).T, said[:, :2], rtol=1e-9)
     else:
         np.testing.assert_allclose(summary, said, rtol=1e-9)
-        assert str(fit).split("Note: Intervals")[0] == expected["print"].split("Note: Intervals")[0]
+        printed = re.sub(r"  Ranges .*\n", "", str(fit))
+        assert printed.split("Note: Intervals")[0] == expected["print"].split("Note: Intervals")[0]
     new = anes.iloc[:24:12].assign(days=7, band=lambda rows: rows.age // 15)
     if name == "dp-rows":  # its counts are now averaged over its own rows' effects
         assert fit.predict().mean().item() == pytest.approx(fit.data.TVnews.mean(), rel=0.03)

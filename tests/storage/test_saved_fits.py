@@ -1,6 +1,7 @@
 import hashlib
 import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -44,16 +45,20 @@ def again(fit, folder, **options):
 
 
 def assert_same(fit, loaded, **prediction):
-    assert str(loaded) == str(fit)
+    printed = (
+        str(fit) if loaded._posterior.model.has_data else re.sub(r"  Ranges .*\n", "", str(fit))
+    )
+    assert str(loaded) == printed
     pd.testing.assert_frame_equal(loaded.draws(), fit.draws(), check_exact=True)
     new = simulated().head(4)
     pd.testing.assert_frame_equal(loaded.predict(new, **prediction), fit.predict(new, **prediction))
     assert loaded.idata.equals(fit.idata)
     assert (loaded.versions, loaded.stan_code) == (fit.versions, fit.stan_code)
     one, other = fit._posterior, loaded._posterior
-    assert other.model.priors.to_record() == one.model.priors.to_record()
+    assert loaded.priors.equals(fit.priors)
+    rtol = 1e-12 if other.model.has_data else 1e-3  # the medians are rounded
     np.testing.assert_allclose(
-        other.model.log_prior(other.draws), one.model.log_prior(one.draws), rtol=1e-12
+        other.model.log_prior(other.draws), one.model.log_prior(one.draws), rtol=rtol
     )
 
 

@@ -215,7 +215,7 @@ class StanProgram(Model):
                 raise ModelError(f"There is no row {row!r} for a label. {suggestion(row, known)}")
         return replace(self, labels=self.labels | {row: str(x) for row, x in labels.items()})
 
-    def without_data(self) -> Self:
+    def without_data(self, draws: Draws, small_groups: bool) -> tuple[Self, Draws]:
         """What is derived for each case could give the data away, as a residual does."""
         lengths = {size for shape in self.data_shapes.values() for size in shape[:1]}
         if self._outcomes:
@@ -225,7 +225,7 @@ class StanProgram(Model):
             for x in self.variables
             if x.role == "parameter" or (x.role == "derived" and not lengths & set(x.shape))
         }
-        return replace(self, stored_data=None, shapes=shapes)
+        return replace(self, stored_data=None, shapes=shapes), draws
 
     def disclosure(self) -> str:
         if self.has_data:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from stanmodels.core.description import Description
+from stanmodels.formula.levels import show
 from stanmodels.models.regression.termwise_prior import TermwisePrior
 
 if TYPE_CHECKING:
@@ -28,12 +29,13 @@ def describe(model: Regression) -> Description:
         title, status = f"{title}, prior only", "prior only"
     elif design.weight_kind == "survey":
         title, status = f"{title}, survey-weighted pseudo-posterior", "pseudo-posterior"
-    groups = {x.name: f"{len(x.levels):,}" for x in design.effects if x.columns}
+    groups = {x.name: f"{x.size:,}" for x in design.effects if x.columns}
     return Description(
         f"{title}: {design.formula}",
         _facts(model),
         priors,
-        notices=model.accounting.notices,
+        ranges=_ranges(model),
+        notices=(*model.accounting.notices, *_withheld(model)),
         cautions=model.notices,
         conventions=(*conventions, *(x for one in model.effects for x in one.conventions(model))),
         is_labelled=any(column in design.labels for column in design.predictors),
@@ -58,10 +60,29 @@ def _facts(model: Regression) -> dict[str, str]:
         facts["Trials"] = design.trials
     if design.effects:
         facts["Groups"] = ", ".join(
-            f"{design.label(one.name)} ({len(one.levels):,})" if one.columns else "one per row"
+            f"{design.label(one.name)} ({one.size:,})" if one.columns else "one per row"
             for one in design.effects
         )
     return facts
+
+
+def _ranges(model: Regression) -> str:
+    """They show a code for a missing answer that no rule could know, such as 8 after 1 to 7."""
+    design, found = model.design, []
+    for name in design.predictors if model.has_data else ():
+        column = model.sample.frame[name]
+        if name not in design.levels and column.dtype.kind in "if":
+            low, high = (show(x) if x % 1 == 0 else f"{x:.4g}" for x in column.agg(["min", "max"]))
+            found.append(f"{name} {low} to {high}")
+    return ", ".join(found)
+
+
+def _withheld(model: Regression) -> list[str]:
+    return [
+        f"The labels and effects of {one.withheld:,} small groups of {one.name} were not saved."
+        for one in model.design.effects
+        if one.withheld
+    ]
 
 
 def _sample(model: Regression) -> str:

@@ -101,20 +101,27 @@ class Regression(Structure, Model):
         groupings = [grouping.name for grouping in design.effects if grouping.columns]
         return [*rows, *design.predictors, design.outcome.name, *groupings]
 
-    def without_data(self) -> Self:
-        return replace(self, stored_sample=None, saved_nesting=self.nesting)
+    def without_data(self, draws: Draws, small_groups: bool) -> tuple[Self, Draws]:
+        from stanmodels.models.regression import disclosure
 
-    def self_contained(self, draws: Draws) -> Draws:
-        return self.for_averaging(draws)
+        return disclosure.without_data(self, draws, small_groups)
+
+    def anonymised(self) -> Self:
+        from stanmodels.models.regression import disclosure
+
+        return disclosure.anonymised(self)
+
+    def private_columns(self) -> list[str]:
+        from stanmodels.models.regression import disclosure
+
+        return disclosure.private_columns(self)
 
     def disclosure(self) -> str:
         if self.has_data:
             rows, columns = self.sample.frame.shape
             return f"the {rows:,} rows and {columns:,} columns of data that the model used"
-        groupings = ", ".join(one.name for one in self.design.effects if one.columns)
-        return (
-            groupings and f"no rows of data, but the label and effect of each group in {groupings}"
-        )
+        groupings = ", ".join(one.name for one in self.design.effects if one.levels)
+        return groupings and f"no rows of data, but the label and effect of groups in {groupings}"
 
     # Sampling.
 
@@ -197,7 +204,7 @@ class Regression(Structure, Model):
         return ReportedPriors(self)
 
     def with_simulated_outcome(self, truth: Draws, rng: np.random.Generator) -> Self:
-        """No check on the data may stop it: leaving some out would bias a calibration."""
+        """Without the checks on data, which simulated ones need not pass."""
         sample = self.sample
         y = self.family.simulate(rng, sample.trials, self.evaluate(truth, sample))[0]
         counts = tuple(np.bincount(y, minlength=len(self.counts))) if self.counts else ()

@@ -132,8 +132,9 @@ class Structure:
         return draws
 
     def has_units(self, effect: Effect) -> bool:
-        """A fit without its data has no effects of single rows."""
-        return self.stored_sample is not None or not effect.per_row
+        """A fit without its data has no effects of single rows, or of small groups."""
+        withheld = effect.per_row or any(grouping.withheld for grouping in effect.groupings)
+        return self.stored_sample is not None or not withheld
 
     def expected_on_average(self, draws: Draws, rows: Rows) -> Floats:
         """`Family.expected`, averaged over the effects."""

@@ -29,6 +29,8 @@ BLOCKS: dict[Role, str] = {
 }
 UNCERTAINTIES = ("sd", "interval", "hpd")
 
+PARTS = {True: ("", " (SD)"), False: ("", " (lower)", " (upper)")}
+
 Key = tuple[str, str]  # a block and a summary row
 
 
@@ -43,7 +45,9 @@ def build_table(
     evidence: bool = True,
     caption: str | None = None,
     label: str | None = None,
+    evidence_of: Mapping[str, Posterior[Model]] | None = None,
 ) -> Table:
+    """`evidence_of` has the posteriors as they were fitted, if these are changed for display."""
     _check(posteriors, quantiles, uncertainty, digits, label)
     labels = _checked_labels(labels, posteriors)
     models: dict[str, Description] = {}
@@ -62,7 +66,7 @@ def build_table(
     header = Row("", tuple(heads))
     if quantiles is not None:
         header = Row("", tuple((level,) for level in levels))
-    facts, left_out = _facts(posteriors, models, evidence)
+    facts, left_out = _facts(evidence_of or posteriors, models, evidence)
     blocks = _blocks(names, columns)
     blocks += [Block("", tuple(_padded(x, len(columns)) for x in facts))] if facts else []
     entries = notes.entries("quantiles" if quantiles is not None else uncertainty, probability)
@@ -75,7 +79,7 @@ def build_table(
             tuple(map(printable, notes.warnings(posteriors))),
             printable(caption or ""),
             label or "",
-            stacked=quantiles is None,
+            parts=("",) if quantiles is not None else PARTS[uncertainty == "sd"],
         )
     )
 

@@ -40,7 +40,12 @@ class Content:
     warnings: tuple[str, ...]  # go above all else
     caption: str
     label: str  # for cross-references
-    stacked: bool  # whether estimates have their uncertainty below them
+    parts: tuple[str, ...]  # of a cell: what each of its numbers adds to the column's heading
+
+    @property
+    def stacked(self) -> bool:
+        """Whether estimates have their uncertainty below them."""
+        return len(self.parts) > 1
 
     @property
     def rows(self) -> list[Row]:

@@ -4,8 +4,9 @@ from pathlib import Path
 
 import pandas as pd
 
+from stanmodels.io import file_kinds
 from stanmodels.io.writing import AnyPath, write_atomically
-from stanmodels.report.tables import html, latex, plain
+from stanmodels.report.tables import html, latex, plain, spreadsheet
 from stanmodels.report.tables.content import Content
 
 
@@ -23,30 +24,44 @@ class Table:
 
     def to_latex(self, path: AnyPath | None = None) -> str:
         r"""A `table` environment to `\input`. It needs only `\usepackage{booktabs}`."""
-        return _written(latex.as_latex(self._content), path)
+        return _written(latex.as_latex(self._content), path, file_kinds.LATEX)
 
     def to_html(self, path: AnyPath | None = None) -> str:
         """A `<table>` with its own styles. The file is a whole page."""
         table = html.as_html(self._content)
-        _written(html.page(table, self._content.caption or "Table"), path)
+        _written(html.page(table, self._content.caption or "Table"), path, file_kinds.HTML)
         return table
 
     def to_markdown(self, path: AnyPath | None = None) -> str:
         """A pipe table, as GitHub, Pandoc and Quarto read it."""
-        return _written(plain.as_markdown(self._content), path)
+        return _written(plain.as_markdown(self._content), path, file_kinds.MARKDOWN)
+
+    def to_text(self, path: AnyPath | None = None) -> str:
+        """The table as it prints."""
+        return _written(f"{self}\n", path, file_kinds.TEXT)
+
+    def to_csv(self, path: AnyPath | None = None) -> str:
+        """With a number in each cell. A label that could be a formula starts with an apostrophe."""
+        text = spreadsheet.as_csv(self._content)
+        _written(f"\ufeff{text}", path, file_kinds.CSV)  # Excel needs the mark to read UTF-8
+        return text
+
+    def to_xlsx(self, path: AnyPath) -> Path:
+        """An Excel workbook with a number in each cell, in which labels are text."""
+        return write_atomically(path, spreadsheet.as_xlsx(self._content), file_kinds.XLSX)
 
     def to_docx(self, path: AnyPath) -> Path:
         """A Word document that holds the table."""
         from stanmodels.report.tables.word import as_docx
 
-        return write_atomically(path, as_docx(self._content))
+        return write_atomically(path, as_docx(self._content), file_kinds.WORD)
 
     def to_frame(self) -> pd.DataFrame:
         """The cells as printed, indexed by block and label. A fit's `summary` has the numbers."""
         return plain.as_frame(self._content)
 
 
-def _written(text: str, path: AnyPath | None) -> str:
+def _written(text: str, path: AnyPath | None, kind: file_kinds.Kind) -> str:
     if path is not None:
-        write_atomically(path, text.encode())
+        write_atomically(path, text.encode(), kind)
     return text

@@ -47,7 +47,7 @@ STORED = ("dp_weights", "dp_atoms", "dp_mean", "dp_scale", "dp_stick_z", "dp_ato
 class Dirichlet(Effect):
     error_variance: float  # of the link, where results are on the identified scale; else 0
 
-    name, geometry = "dp", "mixture"
+    name, geometry, by_unit = "dp", "mixture", "dp_labels"
     stan_file = "regression/dirichlet/process.stan"
     stan_likelihood, stan_absorbed = "regression/dirichlet/mixture.stan", "mean_of_G"
 
@@ -214,7 +214,7 @@ class Dirichlet(Effect):
             ]
         return [
             "With one answer for each unit, the effects cannot be told from the link's error"
-            + ("" if self.sizes[0] in (0, model.n) else ", and too few units have more")
+            + ("" if self.groupings[0].size in (0, model.n) else ", and too few units have more")
             + ". "
             f"The coefficients, the {location} and their priors are therefore on the identified "
             "scale, that of the model without effects, and dp_precision and dp_clusters mostly "

@@ -13,7 +13,7 @@ from stanmodels.arrays import Ints
 from stanmodels.core.draws import Draws
 from stanmodels.data.types import Grouping, Rows
 from stanmodels.errors import DataError, ModelError, suggestion
-from stanmodels.formula.levels import folded, show
+from stanmodels.formula.levels import show
 from stanmodels.models.regression.families.family import Values
 from stanmodels.models.regression.merging import distinct
 from stanmodels.models.regression.terms.effect import shifted
@@ -64,6 +64,12 @@ def _place_unseen(term: Grouping, positions: Ints, frame: pd.DataFrame, groups: 
     unseen = np.flatnonzero(distinct >= len(term.levels))
     labels = frame[list(term.columns)].iloc[first[unseen]].itertuples(index=False)
     for i, values in zip(unseen, labels, strict=True):
+        if groups == "known" and term.withheld:
+            raise DataError(
+                f"The fit was saved without the effects of {term.withheld:,} small groups of "
+                f"{term.name!r}, and has none for {':'.join(map(show, values))!r}. Pass "
+                "groups='average' or groups='new'."
+            )
         if groups == "known":
             label = ":".join(map(show, values))
             raise DataError(
@@ -71,7 +77,7 @@ def _place_unseen(term: Grouping, positions: Ints, frame: pd.DataFrame, groups: 
                 f"{suggestion(label, term.levels)} For unseen groups, pass groups='new' to draw "
                 "their effects, or groups='average' to average over them."
             )
-        digest = sha256("\0".join(map(folded, values)).encode()).digest()
+        digest = sha256("\0".join(map(show, values)).encode()).digest()
         distinct[i] = len(term.levels) + int.from_bytes(digest[:7])
     return distinct[which]
 

@@ -10,7 +10,7 @@ import pandas as pd
 from stanmodels.analysis.summary import draws_frame, summarise
 from stanmodels.arrays import Floats
 from stanmodels.core.posterior import Posterior
-from stanmodels.errors import ModelError, suggestion
+from stanmodels.errors import ModelError, Option, suggestion
 
 if TYPE_CHECKING:
     from stanmodels.models.regression.model import Regression
@@ -28,6 +28,13 @@ def units(posterior: Posterior[Regression], grouping: str | None = None) -> tupl
     if grouping is not None and grouping not in names:
         hint = suggestion(grouping, filter(None, names)) or "With dp(), leave the grouping out."
         raise ModelError(f"This model has no grouping {grouping!r}. {hint}")
+    if all(x.withheld and not x.levels for x in terms if grouping in (None, x.name)):
+        raise ModelError(
+            "The fit was saved without the effects of these groups, which may be people. To keep "
+            "them, save it with ",
+            Option("small_groups", True),
+            ".",
+        )
     if not terms[0].columns:
         return range(len(model.sample.y)), model.sample.frame.index
     if grouping is None and len(terms) > 1:

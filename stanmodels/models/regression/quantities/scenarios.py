@@ -39,7 +39,7 @@ class Scenarios:
         for name, stated in (at or {}).items():
             check_variable(model, name)
             if pd.api.types.is_list_like(stated):
-                varied[name] = list(dict.fromkeys(checked_value(name, value) for value in stated))
+                varied[name] = _distinct(name, stated)
                 if not varied[name]:
                     raise ModelError(f"at= lists no values for {name!r}. Give at least one.")
             else:
@@ -58,6 +58,18 @@ class Scenarios:
     def settings(self) -> list[dict[str, Any]]:
         crossed = product(*self.varied.values())
         return [self.fixed | dict(zip(self.varied, values, strict=True)) for values in crossed]
+
+
+def _distinct(name: str, values: Iterable[Any]) -> list[Any]:
+    found = {}
+    for value in values:
+        found[checked_value(name, value)] = True
+        if len(found) > MAX_SCENARIOS:
+            raise LimitError(
+                f"at= lists over {MAX_SCENARIOS:,} values for {name!r}, which is the limit of "
+                "combinations. List fewer values."
+            )
+    return list(found)
 
 
 def check_variable(model: Regression, name: Any) -> None:

@@ -59,6 +59,7 @@ class Effect(Term, ABC):
     side by side, and their effects are the variable "effects"."""
 
     geometry: ClassVar[Geometry]
+    by_unit: ClassVar[str]  # the draws that have a column for each unit
     # A file that takes the place of likelihood.stan, and sums the effects out.
     stan_likelihood: ClassVar[str] = ""
     stan_absorbed: ClassVar[str] = ""  # the twin of `absorbed`

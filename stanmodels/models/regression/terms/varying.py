@@ -31,6 +31,7 @@ MAX_CASES_INTEGRATED = 10
 
 class Varying(Effect):
     name, geometry, title, target_se = "normal", "hierarchical", "normal group effects", 0.05
+    by_unit = "effects"
     stan_file, stan_addend = "regression/terms/varying.stan", "effects_of_rows(effect, group)"
 
     @classmethod
@@ -126,5 +127,5 @@ class Varying(Effect):
             f"Each {one.name} has one row, so sd({one.name}) cannot be told from the error. "
             "It follows its prior, and so does the size of whatever is measured against it."
             for one in self.groupings
-            if confounded and len(one.levels) == model.n
+            if confounded and one.size == model.n
         ]
