@@ -50,6 +50,11 @@ def workloads():
         data = common.simulated(family, rows, width)
         return family, standardised(data, "y", list(data.filter(regex="^x")))
 
+    voters = common.tv16().sample(5000, random_state=1)
+    traits = ["collegeed", "age", "female", "famincr", "bornagain"]
+    trump, ideology = (standardised(voters, y, traits, "state") for y in ("votetrump", "ideo"))
+    trump, ideology = trump.assign(slope=1), ideology.assign(slope=1, y=ideology.y - 1)
+
     everyone, general = ("Bambi", "rstanarm", "brms", "MCMCpack"), ("Bambi", "brms")
     return {
         "ordered logit, anes96": ("ordered_logit", party, (*general, "rstanarm")),
@@ -59,6 +64,8 @@ def workloads():
         "Beta-binomial, 1,000 simulated rows": (*made("beta_binomial", 1000, 5), general),
         "negative binomial, 1,000 simulated rows": (*made("negative_binomial", 1000, 5), everyone),
         "ordered logit with (1 | respondent), socatt": ("ordered_logit", panel, general),
+        "logit with (1 + x | state), 5,000 rows of TV16": ("logit", trump, (*general, "rstanarm")),
+        "ordered logit with (1 + x | state), the same": ("ordered_logit", ideology, general),
         "normal, 100,000 simulated rows": (*made("normal", 100_000, 10), everyone),
         "normal, anes96": ("normal", party, everyone),
     }
@@ -100,7 +107,7 @@ def race(workload, family, data, peers, options):
     rows, reference, best = [], None, 0.0
     with tempfile.TemporaryDirectory() as folder:
         data.to_csv(Path(folder, "data.csv"), index=False)
-        for name in (*OURS, *peers, "plain Stan"):
+        for name in (*OURS, *peers, *([] if "slope" in data else ["plain Stan"])):
             contestant, runs = Contestant(name, family, folder, options), []
             for seed in SEEDS:
                 if (result := contestant.run(seed)) is None:

@@ -22,6 +22,8 @@ def cases():
     for term in ("(1 | g)", "dp(g)"):
         for family in ("normal", "ordered_probit" if "dp" in term else "ordered_logit"):
             listed[f"{family} + {term}"] = (family, f" + {term}", {})
+    for family in ("normal", "ordered_logit"):
+        listed[f"{family} + (1 + x1 | g)"] = (family, " + (1 + x1 | g)", {})
     return listed | {"logit, wrong prior": ("logit", "", WRONG)}
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from archive import options, publish, run
 
 SCRIPTS = ["poll", "bundestag", "leapfrog", "chib", "precision", "anes96", "simulated"]
+SCRIPTS += ["state_opinion"]
 
 
 def main() -> int:

@@ -38,6 +38,7 @@ from .models.regression.dirichlet.urn import (
 from .models.regression.dirichlet.urn import expected_clusters as expected_clusters
 from .models.regression.dirichlet.urn import polya_urn as polya_urn
 from .models.regression.dirichlet.urn import precision_log_likelihood as precision_log_likelihood
+from .priors import LKJ as LKJ
 from .priors import Beta as Beta
 from .priors import Cauchy as Cauchy
 from .priors import ExpectedClusters as ExpectedClusters

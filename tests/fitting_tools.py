@@ -10,7 +10,14 @@ from stanmodels.models.regression.families import FAMILIES
 from stanmodels.models.regression.model import Regression
 from stanmodels.models.regression.specification import Specification
 
-EFFECTS = {"none": "", "normal": " + (1 | g) + (1 | h)", "dp": " + dp(g)", "dp_rows": " + dp()"}
+EFFECTS = {
+    "none": "",
+    "normal": " + (1 | g) + (1 | h)",
+    "dp": " + dp(g)",
+    "dp_rows": " + dp()",
+    "slopes": " + (1 + x + d | g) + (1 + o || h)",
+    "both": " + (1 + x | h) + dp(g)",
+}
 
 
 def simulate(family, rows=60, seed=0, groups=6, group_sd=0.5):

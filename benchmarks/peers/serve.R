@@ -5,7 +5,8 @@ package <- arguments[1]; family <- arguments[2]; folder <- arguments[3]
 suppressMessages(library(package, character.only = TRUE))
 d <- read.csv(file.path(folder, "data.csv"))
 slopes <- grep("^x", names(d), value = TRUE)
-right <- paste(c(slopes, if ("g" %in% names(d)) "(1 | g)"), collapse = " + ")
+effect <- if ("slope" %in% names(d)) "(1 + x1 | g)" else "(1 | g)"
+right <- paste(c(slopes, if ("g" %in% names(d)) effect), collapse = " + ")
 f <- as.formula(paste(if (family == "beta_binomial") "y | trials(n) ~" else "y ~", right))
 ordinal <- startsWith(family, "ordered")
 link <- sub("ordered_", "", family)
@@ -28,7 +29,7 @@ if (package == "brms") {
                                refresh = 0, silent = 2, recompile = FALSE)
   table <- function(fit) {
     x <- as.matrix(fit)
-    x <- x[, grep("^(b_|sd_|phi$|shape$|sigma$)", colnames(x))]
+    x <- x[, grep("^(b_|sd_|cor_|phi$|shape$|sigma$)", colnames(x))]
     `colnames<-`(x, sub("^b_", "", colnames(x)))
   }
 } else if (package == "rstanarm") {
@@ -37,6 +38,9 @@ if (package == "brms") {
     stan_polr(f, d, method = c(logit = "logistic", probit = "probit")[[link]],
               prior = R2(0.5, "mean"), iter = 1500, warmup = 500, seed = seed, refresh = 0,
               do_residuals = FALSE)
+  } else if ("g" %in% names(d)) {
+    stan_glmer(f, d, binomial(link), prior = normal(0, 2.5), prior_intercept = normal(0, 10),
+               iter = 1500, warmup = 500, seed = seed, refresh = 0, adapt_delta = 0.8)
   } else {
     chosen <- switch(family, negative_binomial = neg_binomial_2(), normal = gaussian(),
                      binomial(link))
@@ -44,7 +48,7 @@ if (package == "brms") {
              prior_aux = exponential(0.1), iter = 1500, warmup = 500, seed = seed, refresh = 0,
              mean_PPD = FALSE, adapt_delta = 0.8, init_r = 0.2)
   }
-  table <- as.matrix
+  table <- function(fit) { x <- as.matrix(fit); x[, !startsWith(colnames(x), "b[")] }
 } else {
   # Its dispersions have conjugate priors and its cutpoints flat ones, which cannot be matched.
   B0 <- diag(c(1 / 100, rep(1 / 6.25, length(slopes))))

@@ -19,7 +19,8 @@ FAMILIES = (
 
 
 def formula(data):
-    return "y ~ " + " + ".join([*data.filter(regex="^x"), *["(1 | g)"] * ("g" in data)])
+    effect = "(1 + x1 | g)" if "slope" in data else "(1 | g)"
+    return "y ~ " + " + ".join([*data.filter(regex="^x"), *([effect] if "g" in data else [])])
 
 
 def ours(data, family, engine):
@@ -81,8 +82,8 @@ def bambi(data, family, _):
     dispersions = {"beta_binomial": "kappa", "negative_binomial": "alpha", "normal": "sigma"}
     if family in dispersions:
         priors[dispersions[family]] = bmb.Prior("Exponential", lam=0.1)
-    if "g" in data:
-        priors["1|g"] = bmb.Prior("Normal", mu=0, sigma=bmb.Prior("Exponential", lam=1))
+    if "g" in data:  # Its slopes and intercepts cannot be correlated, which spares it a parameter.
+        priors["group_specific"] = bmb.Prior("Normal", mu=0, sigma=bmb.Prior("Exponential", lam=1))
     names = {"logit": "bernoulli", "probit": "bernoulli", "normal": "gaussian"}
     name = "cumulative" if ordinal else names.get(family, family.replace("ve_b", "veb"))
     link = {"link": family.removeprefix("ordered_")} if family in FAMILIES[:4] else {}
@@ -91,6 +92,7 @@ def bambi(data, family, _):
         "threshold",
         "Intercept",
         "1|g_sigma",
+        "x1|g_sigma",
         *dispersions.values(),
     ]
 

@@ -11,14 +11,15 @@ from typing import Any, Generic
 import numpy as np
 import pandas as pd
 
+from stanmodels.analysis import row_labels
 from stanmodels.analysis.summary import few_imputations, summarise
 from stanmodels.arrays import Floats
 from stanmodels.core.posterior import Posterior
 from stanmodels.core.protocol import M
-from stanmodels.errors import FormulaError, ModelError, suggestion
+from stanmodels.errors import FormulaError, ModelError
 from stanmodels.formula import expressions
-from stanmodels.formula.levels import show
-from stanmodels.numerics.rubin import Bounds, compared
+from stanmodels.formula.levels import listing, show
+from stanmodels.numerics.widening import Bounds, Widening
 
 ARITHMETIC = {"+": np.add, "-": np.subtract, "*": np.multiply, "/": np.divide, "**": np.power}
 COMPARISONS = {">": operator.gt, ">=": operator.ge, "<": operator.lt, "<=": operator.le}
@@ -39,8 +40,8 @@ class Derived(Generic[M]):
     may_lack_mean: bool = False  # as a ratio may, or a count in a group that was never seen
 
     @property
-    def imputations(self) -> int:
-        return len(self.posterior.each)
+    def widening(self) -> Widening:
+        return self.posterior.widening
 
     @cached_property
     def lacks_mean(self) -> np.ndarray:
@@ -57,14 +58,14 @@ class Derived(Generic[M]):
         self, quantiles: Sequence[float] | None, probability: float, rows: slice = slice(None)
     ) -> pd.DataFrame:
         draws, index = self.by_chain[..., rows], self.index[rows]
-        table = summarise(draws, index, quantiles, probability, self.imputations, self.bounds)
+        table = summarise(draws, index, quantiles, probability, self.widening, self.bounds)
         table.loc[self.lacks_mean[rows], ["mean", "sd", "mcse"]] = np.nan
         return table
 
     @property
     def cautions(self) -> list[str]:
         labels = list(map(", ".join, self.keys))
-        few = few_imputations(self.values, labels, self.imputations)
+        few = few_imputations(self.values, labels, self.widening.imputations)
         return [*few, NO_MEAN] if self.lacks_mean.any() else few
 
     @property
@@ -74,7 +75,7 @@ class Derived(Generic[M]):
     @property
     def keys(self) -> list[tuple[str, ...]]:
         """Each row's labels as text."""
-        return [tuple(map(show, x if isinstance(x, tuple) else (x,))) for x in self.index]
+        return row_labels.keys(self.index)
 
     def probability(self, expression: str) -> float | pd.Series:
         """`measure` or `value` stands for each row in turn, and `measure[label]` for one row."""
@@ -93,34 +94,36 @@ class Derived(Generic[M]):
         generic = [name for name in (self.measure, "value", self.alias) if name]
         bare = "|".join(map(re.escape, generic))
         if not re.search(rf"(?<!\w)({bare})(?!\w|\s*\[)", re.sub(r"\[.*?\]", "[]", expression)):
-            return expressions.probability(expression, named, self.imputations)
+            return expressions.probability(expression, named, self.widening)
         named = {name: column for name, column in named.items() if _within(name, expression)}
         each = [
             expressions.probability(
-                expression, named | dict.fromkeys(generic, column), self.imputations
+                expression, named | dict.fromkeys(generic, column), self.widening
             )
             for column in self.values.T
         ]
         return each[0] if len(each) == 1 else pd.Series(each, self.index, name=expression)
 
-    def select(self, label: Any) -> "Derived[M]":
-        """The rows under a label of the first level, or under a tuple of labels."""
-        wanted = tuple(map(show, label if isinstance(label, tuple) else (label,)))
-        keys = [key[: len(wanted)] for key in self.keys]
-        rows = [i for i, key in enumerate(keys) if key == wanted]
-        if not rows:
-            hint = suggestion(", ".join(wanted), map(", ".join, keys))
-            raise ModelError(f"There is no row {label!r}. {hint}")
-        index = self.index[rows]
-        if len(wanted) < index.nlevels:
-            index = index.droplevel(list(range(len(wanted))))
-        title = f"{self.title} [{', '.join(wanted)}]"
+    def select(self, labels: Any) -> "Derived[M]":
+        rows, index, words = row_labels.picked(self.index, labels)
+        title = f"{self.title} [{words}]" if words else self.title
         return replace(self, values=self.values[:, rows], index=index, title=title)
 
-    def total(self) -> "Derived[M]":
-        values = self.values.sum(axis=1, keepdims=True)
-        title = f"Sum of ({self.title})"
-        return self._new(values, pd.Index(["total"]), "total", title)
+    def total(self, level: str | None = None) -> "Derived[M]":
+        """Of all rows, or of those that differ only in one level."""
+        title, others = f"Sum of ({self.title})", [x for x in self.index.names if x != level]
+        if level is not None and level not in self.index.names:
+            raise ModelError(f"There is no level {level!r}: {row_labels.level_words(self.index)}")
+        if level is None or not others:
+            values = self.values.sum(axis=1, keepdims=True)
+            return self._new(values, pd.Index(["total"]), "total", title)
+        rest = self.index.droplevel(level)
+        kind, index = pd.factorize(rest)[0], rest.unique()
+        values = np.zeros((len(index), len(self.values)))
+        np.add.at(values, kind, self.values.T)
+        if level == "category":  # of which a case has only one
+            return replace(self, values=values.T, index=index)
+        return self._new(values.T, index, "total", title)
 
     def mapped(self, function: Callable[[Floats], Floats], name: str) -> "Derived[M]":
         """Draw by draw. `name` has {} for the present title."""
@@ -155,12 +158,19 @@ class Derived(Generic[M]):
         elif isinstance(other, Real):
             right, name = np.array(other), show(other)
             index = pd.Index([measure]) if list(index) == [self.measure] else index
+        elif isinstance(other, pd.Series):
+            right, unused = row_labels.matched(self.index, other)
+            name = str(other.name or "a Series")
+            if unused:
+                notes += (f"Of {name}, these have no row and are left out: {listing(unused)}.",)
         else:
-            raise ModelError(f"A quantity combines with a number or a quantity, not {other!r}.")
+            raise ModelError(
+                f"A quantity combines with a number, a Series or a quantity, not {other!r}."
+            )
         order = -1 if reflected else 1
         sides, names = (self.values, right)[::order], (f"({self.title})", name)[::order]
         if sign in COMPARISONS:
-            values, heavy = compared(COMPARISONS[sign], sides[0], sides[1], self.imputations), False
+            values, heavy = self.widening.compared(COMPARISONS[sign], *sides), False
         else:
             with np.errstate(all="ignore"):
                 values = ARITHMETIC[sign](*sides)

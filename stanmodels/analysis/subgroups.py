@@ -82,11 +82,17 @@ def _column(observed: Observations, by: By) -> pd.Series:
         return frame[by]
     if not isinstance(by, pd.Series):
         raise ModelError("by= takes a column's name, or a pandas Series under the data's index.")
-    groups: pd.Series = by
-    if not by.index.equals(frame.index):
-        if not (by.index.is_unique and frame.index.is_unique):
-            raise DataError("by= cannot be matched to the rows, since the index has repeats.")
-        groups = groups.reindex(frame.index)
-    if (lacking := groups.isna()).any():
-        raise DataError(f"by= has no value for row {groups.index[lacking][0]}. Give it a group.")
-    return groups
+    return aligned(by, frame.index, "by")
+
+
+def aligned(values: pd.Series, index: pd.Index, option: str) -> pd.Series:
+    """A column that was passed beside the rows, in their order."""
+    if not values.index.equals(index):
+        if not (values.index.is_unique and index.is_unique):
+            raise DataError(
+                f"{option}= cannot be matched to the rows, since the index has repeats."
+            )
+        values = values.reindex(index)
+    if (lacking := values.isna()).any():
+        raise DataError(f"{option}= has no value for row {values.index[lacking][0]}. Give it one.")
+    return values

@@ -11,7 +11,8 @@ from stanmodels.core.protocol import Model
 from stanmodels.errors import ModelError
 from stanmodels.numerics import mixing
 from stanmodels.numerics.intervals import check_probability, hpd
-from stanmodels.numerics.rubin import Bounds, Rubin, for_intervals
+from stanmodels.numerics.rubin import Rubin
+from stanmodels.numerics.widening import NO_WIDENING, Bounds, Widening
 
 
 def summary_of(
@@ -20,8 +21,8 @@ def summary_of(
     quantiles: Sequence[float] | None = None,
     probability: float = 0.95,
 ) -> pd.DataFrame:
-    parts, bounds = len(posterior.each), posterior.bounds(rows)
-    return summarise(posterior.table(rows), rows, quantiles, probability, parts, bounds)
+    widening, bounds = posterior.widening, posterior.bounds(rows)
+    return summarise(posterior.table(rows), rows, quantiles, probability, widening, bounds)
 
 
 def summarise(
@@ -29,7 +30,7 @@ def summarise(
     index: Sequence[str] | pd.Index,
     quantiles: Sequence[float] | None = None,
     probability: float = 0.95,
-    imputations: int = 1,
+    widening: Widening = NO_WIDENING,
     bounds: Bounds | None = None,
 ) -> pd.DataFrame:
     """`draws` is (chains, draws, rows). Chains are compared only within an imputation."""
@@ -39,10 +40,10 @@ def summarise(
     levels = np.atleast_1d(quantiles).tolist()
     if not all(isinstance(level, float) and 0 < level < 1 for level in levels):
         raise ModelError(f"quantiles lie between 0 and 1, as in [0.05, 0.95], not {quantiles!r}.")
-    pooled = draws.reshape(-1, draws.shape[2])
+    pooled, imputations = draws.reshape(-1, draws.shape[2]), widening.imputations
     parts = np.split(draws, imputations)
     bulk, r_hat = zip(*map(mixing.bulk_ess_and_r_hat, parts), strict=True)
-    spread = for_intervals(pooled, imputations, bounds)
+    spread = widening.for_intervals(pooled, bounds)
     is_signed = bounds is None or np.less(bounds[0], 0)
     lower, upper = hpd(spread, probability)
     columns = {"mean": pooled.mean(axis=0), "sd": pooled.std(axis=0, ddof=1)}

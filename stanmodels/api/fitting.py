@@ -29,6 +29,8 @@ def fit(
     trials: str | None = None,
     frequency_weights: str | None = None,
     survey_weights: str | None = None,
+    clusters: str | None = None,
+    strata: str | None = None,
     prior_only: bool = False,
     chains: int = 4,
     draws: int = 1000,
@@ -52,6 +54,7 @@ def fit(
     order: an ordinal or binary outcome's labels, lowest first.
     missing: maps a column to the codes that mean missing. labels: maps it to a label to show.
     trials, frequency_weights, survey_weights: names of columns.
+    clusters, strata: the columns with a survey's primary sampling units and strata.
     prior_only: leave out the likelihood.
     draws: for each chain. seed: drawn and recorded if not given.
     engine: "auto" (CmdStan where it is installed), "cmdstan" or "embedded".
@@ -61,7 +64,9 @@ def fit(
     progress: by default, shown in a terminal or notebook.
     executor: runs the imputations.
     """
-    reading = DataOptions(order, missing, labels, trials, frequency_weights, survey_weights)
+    reading = DataOptions(
+        order, missing, labels, trials, frequency_weights, survey_weights, clusters, strata
+    )
     wanted = Specification(formula, family_named(family), reading, priors, prior_only)
     options = Options(
         checked_seed(seed),
@@ -77,9 +82,7 @@ def fit(
     )
     if not isinstance(data, list | tuple):
         frame = loaded(formula, bundled_or_given(data), reading)
-        parts = unstacked(
-            frame, [*parse_formula(formula, ["any other"]).columns, *reading.counters]
-        )
+        parts = unstacked(frame, [*parse_formula(formula, ["any other"]).columns, *reading.columns])
         data = parts if len(parts) > 1 else (parts or [frame])[0]
     if isinstance(data, list | tuple):
         models = specify_imputations(Regression, wanted, data)

@@ -71,6 +71,7 @@ class Quantity(_Printed):
     """A quantity of interest with its draws. Arithmetic and comparisons work draw by draw."""
 
     __array_ufunc__ = None  # so that a NumPy number on the left defers to the methods below
+    __pandas_priority__ = 5000  # and a Series too
 
     def __init__(self, derived: Derived) -> None:
         self.derived = derived
@@ -94,9 +95,10 @@ class Quantity(_Printed):
         """The verdict on the fit that it comes from."""
         return self.posterior.verdict
 
-    def sum(self) -> Quantity:
-        """The total of the rows in each draw, such as the seats won in all districts."""
-        return Quantity(self.derived.total())
+    def sum(self, level: str | None = None) -> Quantity:
+        """The total of the rows in each draw, such as the seats won in all districts; or the
+        total over one level of the index, such as "category"."""
+        return Quantity(self.derived.total(level))
 
     def plot(self, *, probability: float = 0.95, ax: Axes | None = None) -> Figure:
         """Curves with bands along a numeric variable of `at`, and otherwise intervals."""

@@ -11,6 +11,7 @@ import pandas as pd
 from stanmodels.api.result import Fit
 from stanmodels.core.observations import as_coded
 from stanmodels.core.posterior import Posterior
+from stanmodels.errors import ModelError
 from stanmodels.io.codebook import Codebook
 from stanmodels.models.regression.model import Regression
 from stanmodels.report.flagging import flagged
@@ -18,6 +19,7 @@ from stanmodels.report.flagging import flagged
 if TYPE_CHECKING:
     from stanmodels.analysis.evidence.comparison import BayesFactor
     from stanmodels.api.quantity import Clusters, Quantity
+    from stanmodels.models.regression.quantities.population import By
 
 
 class RegressionFit(Fit):
@@ -56,16 +58,19 @@ class RegressionFit(Fit):
         groups: str = "known",
         seed: int | None = None,
         draws: int | None = None,
+        interval: float | None = None,
     ) -> pd.DataFrame:
         """Posterior means of each row's expected outcome; ordinal: of each category's probability.
 
         groups: "known" uses each row's group; "new" also draws an effect for each unseen group,
             fixed by `seed`; "average" averages over the effects and needs no group columns.
         draws: use only about this many, evenly spaced.
+        interval: such as 0.95, adds the columns "lower" and "upper".
         """
-        from stanmodels.models.regression.quantities.prediction import predict
+        from stanmodels.models.regression.quantities.prediction import predict, with_intervals
 
-        table = predict(self._posterior, newdata, groups, seed, draws)
+        asked = self._posterior, newdata, groups, seed, draws
+        table = predict(*asked) if interval is None else with_intervals(*asked, interval)
         return flagged(table, self._posterior.verdict)
 
     def simulate(
@@ -101,6 +106,8 @@ class RegressionFit(Fit):
         at: Mapping[str, Any] | None = None,
         over: Any = "observed",
         *,
+        by: By = None,
+        weights: str | pd.Series | None = None,
         groups: str | None = None,
         seed: int | None = None,
         draws: int | None = None,
@@ -109,49 +116,68 @@ class RegressionFit(Fit):
 
         at: maps columns to a value or a list of values; lists are crossed.
         over: average over the "observed" cases or a DataFrame's, or take the "typical" case.
+        by: columns of those cases; each combination of their values gets a row.
+        weights: their column of weights, such as a census table's counts.
         groups: as in `predict`; by default "known", and "average" for the typical case.
         """
         from stanmodels.api.quantity import Quantity
-        from stanmodels.models.regression.quantities import interest
+        from stanmodels.models.regression.quantities import averaging, interest
 
-        request = interest.Request(at, over, groups, seed, draws)
+        request = averaging.Request(at, over, by, weights, groups, seed, draws)
         return Quantity(interest.expected(self._posterior, request))
 
     def first_difference(
         self,
         variable: str,
-        low: Any,
-        high: Any,
+        low: Any = None,
+        high: Any = None,
         at: Mapping[str, Any] | None = None,
         over: Any = "observed",
         *,
+        shift: float | str | None = None,
+        by: By = None,
+        weights: str | pd.Series | None = None,
         groups: str | None = None,
         seed: int | None = None,
         draws: int | None = None,
     ) -> Quantity:
-        """`expected` with the column `variable` at `high`, less that with it at `low`."""
-        from stanmodels.api.quantity import Quantity
-        from stanmodels.models.regression.quantities import interest
+        """`expected` with the column `variable` at `high`, less that with it at `low`.
 
-        request = interest.Request(at, over, groups, seed, draws)
+        shift: go instead from each case's own value to that plus a number, or plus one "sd".
+        """
+        from stanmodels.api.quantity import Quantity
+        from stanmodels.models.regression.quantities import averaging, interest
+
+        request = averaging.Request(at, over, by, weights, groups, seed, draws)
+        if (shift is None) == (low is None and high is None):
+            raise ModelError("Give low and high, or else shift=, such as shift=10 or shift='sd'.")
+        if shift is not None:
+            return Quantity(interest.shifted_difference(self._posterior, variable, shift, request))
         return Quantity(interest.first_difference(self._posterior, variable, low, high, request))
 
     def marginal_effect(
         self,
-        variable: str,
+        variable: str | None = None,
         at: Mapping[str, Any] | None = None,
         over: Any = "observed",
         *,
+        by: By = None,
+        weights: str | pd.Series | None = None,
         groups: str | None = None,
         seed: int | None = None,
         draws: int | None = None,
     ) -> Quantity:
-        """The average slope of `expected`; for a factor, each level against the reference."""
-        from stanmodels.api.quantity import Quantity
-        from stanmodels.models.regression.quantities import interest
+        """The average slope of `expected`; for a factor, each level against the reference.
 
-        request = interest.Request(at, over, groups, seed, draws)
-        return Quantity(interest.marginal_effect(self._posterior, variable, request))
+        Without `variable`, that of every predictor.
+        """
+        from stanmodels.api.quantity import Quantity
+        from stanmodels.models.regression.quantities import averaging, marginal_effects
+
+        request = averaging.Request(at, over, by, weights, groups, seed, draws)
+        if variable is None:
+            return Quantity(marginal_effects.all_marginal_effects(self._posterior, request))
+        return Quantity(marginal_effects.marginal_effect(self._posterior, variable, request))
 
     def effects(
         self,

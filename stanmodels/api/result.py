@@ -101,7 +101,7 @@ class Fit:
 
     def probability(self, expression: str) -> float:
         """The posterior probability of a statement such as "0.5 < selfLR < 1.2"."""
-        return expressions.probability(expression, self._posterior.rows, len(self._posterior.each))
+        return expressions.probability(expression, self._posterior.rows, self._posterior.widening)
 
     def diagnose(self) -> Verdict:
         """Whether the chains converged, in plain words, with what to do if not."""

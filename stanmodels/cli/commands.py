@@ -10,7 +10,7 @@ from stanmodels.cli import outputs
 from stanmodels.errors import DataError, ModelError
 
 SAMPLING = ("seed", "chains", "draws", "engine", "method", "warmup", "thin", "adapt_delta", "cores")
-REGRESSION = ("order", "trials", "frequency_weights", "survey_weights", "prior_only")
+COLUMNS = ("trials", "frequency_weights", "survey_weights", "clusters", "strata")
 
 
 def fit(options: Namespace) -> int:
@@ -30,7 +30,7 @@ def fit(options: Namespace) -> int:
         priors=priors,
         missing=missing,
         labels=dict(options.label),
-        **_stated(options, *REGRESSION, *SAMPLING),
+        **_stated(options, "order", "prior_only", *COLUMNS, *SAMPLING),
     )
     return outputs.deliver(result, options)
 

@@ -99,6 +99,8 @@ def _fit_options(parser: argparse.ArgumentParser) -> None:
     add("--trials", metavar="COLUMN", help="for the binomial families")
     add("--frequency-weights", metavar="COLUMN", help="how many cases each row stands for")
     add("--survey-weights", metavar="COLUMN", help="sampling weights")
+    add("--clusters", metavar="COLUMN", help="a survey's primary sampling units")
+    add("--strata", metavar="COLUMN", help="a survey's strata")
 
     add = parser.add_argument_group("data").add_argument
     add("--order", type=listed, metavar="A,B,C", help="the outcome's values, lowest first")

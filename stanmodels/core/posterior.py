@@ -18,6 +18,7 @@ from stanmodels.core.variables import Variable
 from stanmodels.core.verdict import MAX_DIVERGENT, MAX_DIVERGENT_MIXTURE, Verdict, combined, judge
 from stanmodels.errors import ModelError
 from stanmodels.numerics import mixing
+from stanmodels.numerics.widening import Widening
 
 # Among thousands of single effects, some pass 1.01 by chance.
 MAX_EFFECT_R_HAT = 1.05
@@ -57,6 +58,10 @@ class Posterior(Generic[M]):
     def each(self) -> tuple[Posterior[M], ...]:
         """One posterior for each data set, in the order of the pooled draws."""
         return self.imputations or (self,)
+
+    @property
+    def widening(self) -> Widening:
+        return Widening(len(self.each), self.model.design_df())
 
     @property
     def chains(self) -> int:
@@ -101,7 +106,8 @@ class Posterior(Generic[M]):
         """The ends of these rows' supports."""
         supports = np.array([self.variable_of[row].support for row in rows])
         low = np.where(np.isin(supports, ["positive", "unit", "count"]), 0, -np.inf)
-        return low, np.where(supports == "unit", 1, np.inf)
+        high = np.where(np.isin(supports, ["unit", "correlation"]), 1, np.inf)
+        return np.where(supports == "correlation", -1, low), high
 
     def parts(
         self, draws: int | None = None, seed: int | None = None

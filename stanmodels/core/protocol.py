@@ -57,6 +57,10 @@ class Model(Protocol):
         """Some elements of a variable, as (draws, elements). They need not be stored as such."""
         return draws.flat(name)[:, elements]
 
+    def design_df(self) -> float:
+        """Where the draws' spread is estimated from a survey's clusters: its degrees of freedom."""
+        return np.inf
+
     def describe(self) -> Description: ...
 
     def relabelled(self, labels: Mapping[str, str]) -> Self:

@@ -10,7 +10,7 @@ from typing import Literal
 Role = Literal[
     "coefficient", "threshold", "auxiliary", "parameter", "derived", "effect", "internal"
 ]
-Support = Literal["real", "positive", "unit", "ordered", "count"]
+Support = Literal["real", "positive", "unit", "ordered", "count", "correlation"]
 
 
 @dataclass(frozen=True)

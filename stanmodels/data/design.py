@@ -3,9 +3,9 @@
 import ast
 import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import asdict, dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Literal
 
 import numpy as np
@@ -14,11 +14,12 @@ import pandas as pd
 from stanmodels.arrays import Floats, Ints
 from stanmodels.data.groups import group_positions
 from stanmodels.data.outcomes import check_counts
-from stanmodels.data.types import Grouping, Outcome, Rows, Sample
+from stanmodels.data.survey_design import SurveyDesign
+from stanmodels.data.types import Grouping, Outcome, OutcomeKind, Rows, Sample
 from stanmodels.errors import DataError, StorageError
 from stanmodels.formula import matrix
-from stanmodels.formula.levels import Levels
-from stanmodels.formula.matrix import Block, Coding
+from stanmodels.formula.levels import Levels, row_words
+from stanmodels.formula.matrix import Block, Coding, Part
 from stanmodels.formula.parsing import Formula, Variable, parse_formula
 from stanmodels.formula.transforms import Transformer
 from stanmodels.formula.usage import Use, uses
@@ -43,6 +44,7 @@ class Design:
     codings: dict[str, Coding]  # by variable
     column_levels: dict[str, Levels]  # of groupings, and of predictors that are not numbers
     learned: dict[str, list[float]]  # means, knots and the like, by call
+    survey: SurveyDesign | None = None  # if it has clusters or strata
 
     @cached_property
     def _parsed(self) -> Formula:
@@ -54,23 +56,42 @@ class Design:
         return self._parsed.variables
 
     @cached_property
-    def blocks(self) -> tuple[Block, ...]:
-        constant = self._parsed.intercept or self.outcome.kind == "ordinal"
-        return matrix.plan(self._parsed.terms, self.codings, constant, rows=0)
+    def parts(self) -> dict[str, Part]:
+        """The lists of terms, whose columns stand side by side in X: "eta", and then any others."""
+        return plan_parts(self._parsed, self.codings, self.outcome.kind, rows=0)
 
-    @cached_property
+    def varying(self, place: int) -> list[tuple[Part, bool]]:
+        """The brackets of one of the `effects`, and whether the terms in each are correlated."""
+        brackets = enumerate(self._parsed.effects[place].varying)
+        return [(self.parts[f"{place}|{i}"], correlated) for i, (_, correlated) in brackets]
+
+    @property
+    def _blocks(self) -> list[Block]:
+        return [block for part in self.parts.values() for block in part.blocks]
+
+    @property
     def columns(self) -> tuple[str, ...]:
-        """The slopes' names."""
-        return tuple(map(matrix.column_name, matrix.layout(self.blocks, self.codings)))
+        """The names of eta's slopes."""
+        return self.parts["eta"].columns
 
     @property
     def has_intercept(self) -> bool:
-        return self._parsed.intercept and self.outcome.kind != "ordinal"
+        return self.parts["eta"].has_intercept
+
+    @property
+    def contrasts(self) -> tuple[str, ...]:
+        """The categories that have an eta of their own."""
+        return ()
 
     @property
     def codes(self) -> tuple[object, ...]:
         """The outcome's categories as the data have them."""
         return self.scale.values if self.scale else ()
+
+    @property
+    def is_survey(self) -> bool:
+        """Whether its intervals are design-based."""
+        return self.weight_kind == "survey" or self.survey is not None
 
     @property
     def has_offset(self) -> bool:
@@ -80,6 +101,11 @@ class Design:
     def predictors(self) -> tuple[str, ...]:
         """The data columns that X and the offset read."""
         return self._parsed.predictors
+
+    @property
+    def explanatory(self) -> list[str]:
+        """The predictors that are more than an offset."""
+        return list(dict.fromkeys(x for one in self.variables.values() for x in one.columns))
 
     @property
     def levels(self) -> dict[str, tuple[Any, ...]]:
@@ -128,7 +154,7 @@ class Design:
 
         return {
             matrix.column_name(parts): " \u00d7 ".join(part_label(*part) for part in parts)
-            for parts in matrix.layout(self.blocks, self.codings)
+            for parts in matrix.layout(self._blocks, self.codings)
         }
 
     def encode(
@@ -141,7 +167,7 @@ class Design:
             names.append(self.trials)
         require_columns(frame, names, "The new data")
         book, factors = Codebook.of(frame, names), self.levels
-        columns = {}
+        columns, row = {}, partial(row_words, frame, [x for x in frame if x in names])
         for name in dict.fromkeys(names):
             book.require_readable(name)
             column = plain_column(name, frame[name])
@@ -149,21 +175,21 @@ class Design:
                 column.discard(column.matches(codes))
             if column.absent.any():
                 raise DataError(
-                    f"{name!r} is missing in row {frame.index[column.absent.argmax()]} of the new "
-                    "data. Fill in or drop such rows."
+                    f"{name!r} is missing in {row(int(column.absent.argmax()))} of the new data. "
+                    "Fill in or drop such rows."
                 )
             check_finite(name, column.values, frame.index)
-            columns[name] = self._as_fitted(name, column.values, name in factors)
+            columns[name] = self._as_fitted(name, column.values, name in factors, row)
         rows = self._rows(columns, frame.index, new_groups, ignore_groups)
         if self.trials in columns:
             check_counts(str(self.trials), rows.trials, frame.index, "Correct those rows.")
         return rows
 
-    def _as_fitted(self, name: str, values: Any, is_factor: bool) -> Any:
+    def _as_fitted(self, name: str, values: Any, is_factor: bool, row: Callable[[int], str]) -> Any:
         """A new column with labels and other spellings replaced by the fitted data's values."""
         if is_factor:
             levels = self.column_levels[name]
-            positions = levels.positions(values, name)
+            positions = levels.positions(values, name, row)
             if any(isinstance(value, str) for value in levels.values):
                 return pd.Categorical.from_codes(positions, pd.Index(levels.values, dtype=object))
             return np.array(levels.values)[positions]
@@ -226,8 +252,9 @@ class Design:
         self, columns: Mapping[str, Any], index: pd.Index, new_groups: bool, ignore_groups: bool
     ) -> Rows:
         transformer, size = Transformer(columns, self.value_labels, self.learned), len(index)
-        X = matrix.build(self.blocks, self.codings, self._values(transformer, index), size)
-        for name, column in zip(self.columns, X.T, strict=True):
+        X = matrix.build(self._blocks, self.codings, self._values(transformer, index), size)
+        names = (name for part in self.parts.values() for name in part.columns)
+        for name, column in zip(names, X.T, strict=True):
             check_finite(name, column, index)
         offset: Floats = np.zeros(size)
         for variable in self._parsed.offsets:
@@ -266,11 +293,27 @@ class Design:
                 name: Coding(**_with_tuples(coding) | {"levels": levels(coding["levels"])})
                 for name, coding in stored["codings"].items()
             }
+            if stored.get("survey"):
+                stored["survey"] = SurveyDesign(**_with_tuples(stored["survey"]))
             design = cls(**stored)
             design.label("")  # lays out every column, which the formula and codings must agree on
         except (ValueError, TypeError, LookupError, AttributeError, RecursionError) as error:
             raise StorageError(f"The stored design is damaged ({error!r}). Fit again.") from None
         return design
+
+
+def plan_parts(
+    parsed: Formula, codings: Mapping[str, Coding], kind: OutcomeKind, rows: int
+) -> dict[str, Part]:
+    parts, start = {}, 0
+    for name, terms in parsed.parts.items():
+        is_implied = name == "eta" and kind == "ordinal"
+        constant = terms.intercept or is_implied
+        blocks = matrix.plan(terms.products, codings, constant, rows)
+        columns = tuple(map(matrix.column_name, matrix.layout(blocks, codings)))
+        parts[name] = Part(blocks, columns, start, constant and not is_implied, constant)
+        start += len(columns)
+    return parts
 
 
 def _relabelled(term: str, columns: Iterable[str], labels: Mapping[str, str]) -> str:

@@ -13,7 +13,7 @@ from stanmodels.formula.levels import Levels, factorize, show
 from stanmodels.formula.parsing import EffectTerm
 
 
-def _combinations(
+def combinations(
     names: Sequence[str], columns: Mapping[str, Any], levels: Mapping[str, Levels]
 ) -> tuple[Ints, list[str]]:
     """Each row's position among the combinations that occur, and their labels."""
@@ -31,11 +31,11 @@ def _combinations(
 def learn_effect(
     term: EffectTerm, columns: Mapping[str, Any], levels: Mapping[str, Levels]
 ) -> Grouping:
-    kind, names = term
+    kind, names = term.kind, term.columns
     if not names:
         return Grouping(kind, "", (), ())
     name = ":".join(names)
-    labels = _combinations(names, columns, levels)[1]
+    labels = combinations(names, columns, levels)[1]
     if len(labels) < 2:
         raise DataError(
             f"The grouping {name!r} has only one level, {labels[0]!r}, in the rows used. "
@@ -49,7 +49,7 @@ def learn_effect(
 def group_positions(
     effect: Grouping, columns: Mapping[str, Any], levels: Mapping[str, Levels], new_groups: bool
 ) -> Ints:
-    rows, labels = _combinations(effect.columns, columns, levels)
+    rows, labels = combinations(effect.columns, columns, levels)
     position = {label: i for i, label in enumerate(effect.levels)}
     for label in labels:
         if label not in position and not new_groups:

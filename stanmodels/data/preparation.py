@@ -4,7 +4,6 @@ import ast
 import os
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -12,11 +11,13 @@ import pandas as pd
 
 from stanmodels.arrays import Floats, Ints
 from stanmodels.data import codes, outcomes, predictors, stacked, support
-from stanmodels.data.design import Design
+from stanmodels.data.data_options import DataOptions, check_options
+from stanmodels.data.design import Design, plan_parts
 from stanmodels.data.groups import learn_effect
+from stanmodels.data.survey_design import learn_survey_design
 from stanmodels.data.types import Accounting, Outcome, OutcomeKind, Sample
-from stanmodels.errors import DataError, FormulaError, ModelError, Option
-from stanmodels.formula import matrix
+from stanmodels.errors import DataError, FormulaError, LimitError, ModelError, Option
+from stanmodels.formula import limits, matrix
 from stanmodels.formula.levels import Levels, listing, show
 from stanmodels.formula.parsing import Formula, parse_formula
 from stanmodels.formula.transforms import Transformer
@@ -32,23 +33,6 @@ from stanmodels.io.columns import (
 from stanmodels.io.reading import File, as_frame
 
 
-@dataclass(frozen=True)
-class DataOptions:
-    """How the data's columns are to be read. The fields are `fit`'s arguments."""
-
-    order: Sequence[Any] | None = None
-    missing: Missing = None
-    labels: Mapping[str, str] | None = None
-    trials: str | None = None
-    frequency_weights: str | None = None
-    survey_weights: str | None = None
-
-    @property
-    def counters(self) -> list[str]:
-        named = (self.trials, self.frequency_weights, self.survey_weights)
-        return [name for name in named if isinstance(name, str)]
-
-
 def loaded(formula: str, data: object, options: DataOptions) -> pd.DataFrame:
     """A frame as it is, or those columns of a file that the model needs."""
     file = File(data) if isinstance(data, str | os.PathLike) else data
@@ -56,7 +40,7 @@ def loaded(formula: str, data: object, options: DataOptions) -> pd.DataFrame:
         return as_frame(data)
     parsed = parse_formula(formula, ["any other"])
     labelled = options.labels if isinstance(options.labels, Mapping) else ()
-    needed = None if parsed.dotted else [*parsed.columns, *options.counters, *labelled]
+    needed = None if parsed.dotted else [*parsed.columns, *options.columns, *labelled]
     return file.read(needed, stacked.BOOKKEEPING, options.missing)
 
 
@@ -69,18 +53,19 @@ def prepare(
     formula: str, data: object, kind: OutcomeKind, options: DataOptions
 ) -> tuple[Design, Sample, Accounting]:
     """Cleans and checks the columns that the model uses, and encodes the complete rows."""
-    _check_options(kind, options)
+    check_options(kind, options)
     order, trials, frequency_weights = options.order, options.trials, options.frequency_weights
     weights = options.survey_weights if frequency_weights is None else frequency_weights
     frame, counters = loaded(formula, data, options), options.counters
-    others = [x for x in frame.columns if x not in counters and not _is_bookkeeping(x)]
+    others = [x for x in frame.columns if x not in options.columns and not _is_bookkeeping(x)]
     parsed = parse_formula(formula, others)
     _check_intercept(parsed, kind)
-    used = [*parsed.columns, *counters]
+    used = [*parsed.columns, *options.columns]
     require_columns(frame, used)
     book = Codebook.of(frame, used)
     notices: list[str] = []
-    columns = _clean_columns(frame, used, book, options.missing, parsed.group_columns, notices)
+    grouping = [*parsed.group_columns, *options.identifiers]
+    columns = _clean_columns(frame, used, book, options.missing, grouping, notices)
     if parsed.dotted and (skipped := [x for x in frame.columns if x not in (*others, *used)]):
         notices.append(f"The dot leaves out {listing(skipped)}, which only numbers the rows.")
 
@@ -93,6 +78,9 @@ def prepare(
             scale = outcomes.ordered_levels(response, order)
     lacking = {name: int(c.absent.sum()) for name, c in columns.items() if c.absent.any()}
     positions = _usable_rows(columns, counters, frame.index, lacking, notices)
+    survey = None
+    if options.identifiers:
+        survey = learn_survey_design(columns, options.clusters, options.strata, positions)
     index = frame.index[positions] if len(positions) < len(frame) else frame.index
     for column in columns.values():
         if len(positions) < len(frame):
@@ -124,7 +112,7 @@ def prepare(
     else:
         predictors.check_number(response, "number" if kind == "continuous" else "count", repeats)
     codings = predictors.learn_codings(parsed, columns, transformer, index, notices)
-    matrix.plan(parsed.terms, codings, parsed.intercept or kind == "ordinal", len(index))
+    plan_parts(parsed, codings, kind, len(index))
     column_levels = _column_levels(parsed, columns, codings)
     design = Design(
         formula=formula,
@@ -145,6 +133,7 @@ def prepare(
         codings=codings,
         column_levels=column_levels,
         learned=transformer.learned,
+        survey=survey,
     )
     sample = design.assemble(values, index, positions)
     _check_outcome(design, sample, notices)
@@ -152,35 +141,12 @@ def prepare(
     return design, sample, Accounting(len(frame), len(index), lacking, tuple(notices))
 
 
-def _check_options(kind: str, options: DataOptions) -> None:
-    order, trials = options.order, options.trials
-    frequency, survey = options.frequency_weights, options.survey_weights
-    named = {"trials": trials, "frequency_weights": frequency, "survey_weights": survey}
-    for option, name in named.items():
-        if name is not None and not isinstance(name, str):
-            raise ModelError(
-                Option(option), " takes the name of a column. Add the values to the data."
-            )
-    if frequency is not None and survey is not None:
-        raise ModelError(
-            "Give ", Option("frequency_weights"), " or ", Option("survey_weights"), ", not both."
-        )
-    if order is not None and kind not in ("ordinal", "binary"):
-        raise ModelError(Option("order"), " is for ordinal and binary outcomes. Remove it.")
-    if kind == "successes" and trials is None:
-        raise ModelError(
-            "This family needs ", Option("trials"), ", the column with each row's number of trials."
-        )
-    if kind != "successes" and trials is not None:
-        raise ModelError(Option("trials"), " is for the binomial and beta_binomial families.")
-
-
 def _check_intercept(parsed: Formula, kind: OutcomeKind) -> None:
     if parsed.intercept or kind == "ordinal":
         return
-    if any(effect == "dp" for effect, _ in parsed.effects):
+    if any(effect.kind == "dp" for effect in parsed.effects):
         raise FormulaError("A model with dp() needs its intercept. Remove the 0 or -1.")
-    if not parsed.terms and not parsed.effects:
+    if not parsed.parts["eta"].products and not parsed.effects:
         raise FormulaError("The formula has neither an intercept nor a predictor. Add one.")
 
 
@@ -370,7 +336,7 @@ def _check_outcome(design: Design, sample: Sample, notices: list[str]) -> None:
 def _check_support(
     design: Design, parsed: Formula, sample: Sample, transformer: Transformer
 ) -> None:
-    for term in parsed.terms:
+    for term in (term for terms in parsed.parts.values() for term in terms.products):
         factors = {name: levels for name in term if (levels := design.codings[name].levels)}
         if len(factors) > 1:
             cells = {}
@@ -378,10 +344,15 @@ def _check_support(
                 values = transformer.evaluate(matrix.operand(parsed.variables[name]))
                 cells[name] = (levels, levels.positions(values, name))
             support.check_cells(cells)
-    names = ["Intercept"] * design.has_intercept + list(design.columns)
-    if len(set(names)) < len(names):
-        twice = next(name for name in names if names.count(name) > 1)
-        raise DataError(f"Two coefficients would be named {twice!r}. Rename that column.")
-    support.check_rank(
-        sample.X, design.columns, parsed.intercept or design.outcome.kind == "ordinal"
-    )
+    for part in design.parts.values():
+        names = ["Intercept", *part.columns][-part.size :] if part.size else []
+        if len(set(names)) < len(names):
+            twice = next(name for name in names if names.count(name) > 1)
+            raise DataError(f"Two coefficients would be named {twice!r}. Rename that column.")
+        support.check_rank(sample.X[:, part.span], part.columns, part.has_constant)
+    for place, grouping in enumerate(design.effects):
+        if (size := sum(part.size for part, _ in design.varying(place))) > limits.VARYING_TERMS:
+            raise LimitError(
+                f"{size} terms would vary by {grouping.name}, and the limit is "
+                f"{limits.VARYING_TERMS}. For a factor f, try (1 | {grouping.name}:f)."
+            )

@@ -37,7 +37,7 @@ class Grouping:
 class Rows:
     """Cases as numbers: what a linear predictor needs."""
 
-    X: Floats  # (rows, slopes), in the data's own units and without an intercept column
+    X: Floats  # the columns of every part of the design, in the data's units and with no intercept
     offset: Floats
     trials: Floats  # ones unless the outcome counts successes
     # Per effect, each row's position in its `levels`. In new data, positions from len(levels) up

@@ -29,7 +29,14 @@ def fragment(path: str, flags: Iterable[str] = (), slots: Mapping[str, str] | No
     text = _SLOT.sub(
         lambda x: textwrap.indent(slots[x[2]], x[1]) + "\n" if slots[x[2]] else "", text
     )
-    return Template(text).substitute(slots)
+    return "".join(_filled(line, slots) for line in text.splitlines(keepends=True))
+
+
+def _filled(line: str, slots: Mapping[str, str]) -> str:
+    """A slot's further lines hang under its first."""
+    start = re.sub(r"\$.*", "", line, flags=re.DOTALL)
+    hanging = "\n" + " " * len(start)
+    return Template(line).substitute({name: x.replace("\n", hanging) for name, x in slots.items()})
 
 
 def block(name: str, lines: Iterable[str]) -> str:

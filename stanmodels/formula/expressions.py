@@ -10,22 +10,20 @@ from numpy.typing import NDArray
 
 from stanmodels.errors import FormulaError
 from stanmodels.formula import syntax
-from stanmodels.numerics.rubin import compared
+from stanmodels.numerics.widening import NO_WIDENING, Widening
 
 
-class _OverImputations(syntax.Evaluator):
-    """Its comparisons allow for the number of imputations that the draws pool."""
-
-    def __init__(self, variables: Mapping[str, Any], imputations: int) -> None:
+class _Widened(syntax.Evaluator):
+    def __init__(self, variables: Mapping[str, Any], widening: Widening) -> None:
         super().__init__(variables)
-        self.imputations = imputations
+        self.widening = widening
 
     def compared(self, operation: Callable[..., Any], left: Any, right: Any) -> Any:
-        return compared(operation, left, right, self.imputations)
+        return self.widening.compared(operation, left, right)
 
 
 def evaluate(
-    expression: str, variables: Mapping[str, NDArray[Any]], imputations: int = 1
+    expression: str, variables: Mapping[str, NDArray[Any]], widening: Widening = NO_WIDENING
 ) -> NDArray[Any]:
     """The expression's value for each draw: floats, or booleans for a comparison."""
     syntax.check_text(expression, "expression")
@@ -33,7 +31,7 @@ def evaluate(
     # A misspelt level, as in region[T.Wein], is read as a name so that it gets a suggestion.
     levels = re.findall(r"(?<![\w.])[\w.]+(?:\(\w+\))?\[[^][`]+\]", expression)
     tree = syntax.parse(expression, [*_bare_names(expression, arrays), *levels])
-    result = np.asarray(_OverImputations(arrays, imputations).evaluate(tree))
+    result = np.asarray(_Widened(arrays, widening).evaluate(tree))
     if result.dtype != bool and np.isnan(result).any():
         raise FormulaError(f"{expression!r} is undefined for some draws.")
     if result.ndim == 0 and arrays:
@@ -42,10 +40,10 @@ def evaluate(
 
 
 def probability(
-    expression: str, variables: Mapping[str, NDArray[Any]], imputations: int = 1
+    expression: str, variables: Mapping[str, NDArray[Any]], widening: Widening = NO_WIDENING
 ) -> float:
     """The share of draws for which the statement holds."""
-    holds = evaluate(expression, variables, imputations)
+    holds = evaluate(expression, variables, widening)
     if holds.dtype != bool:
         raise FormulaError(
             f"{expression!r} is a number, not a statement that is true or false. "

@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -34,6 +34,12 @@ def folded(value: object) -> str:
 def listing(items: Iterable[object], limit: int = 8) -> str:
     words = [repr(item) if isinstance(item, str) else show(item) for item in items]
     return ", ".join(words[:limit]) + (f" and {len(words) - limit} more" if words[limit:] else "")
+
+
+def row_words(frame: pd.DataFrame, names: list[str], position: int) -> str:
+    """A row by its label and its values in some columns, which is how a table's cell is known."""
+    values = ", ".join(f"{name} = {show(frame[name].iloc[position])}" for name in names[:8])
+    return f"row {frame.index[position]}" + (f" ({values})" if values else "")
 
 
 def factorize(values: Any) -> tuple[Ints, list[Any]]:
@@ -86,13 +92,15 @@ class Levels:
         position = self._exact.get(value)
         return self._loose.get(folded(value), -1) if position is None else position
 
-    def positions(self, column: Any, name: str) -> Ints:
+    def positions(self, column: Any, name: str, row: Callable[[int], str] | None = None) -> Ints:
+        """`row` puts a position in the column into words."""
         codes, distinct = factorize(column)
         found = [self.find(value) for value in distinct]
         if -1 in found:
             value = distinct[found.index(-1)]
+            where = f" It is in {row(int((codes == found.index(-1)).argmax()))}." if row else ""
             raise DataError(
                 f"{name!r} has the value {listing([value])}, which is not among the model's "
-                f"levels. {suggestion(show(value), self.names)}"
+                f"levels.{where} {suggestion(show(value), self.names)}"
             )
         return np.array(found, dtype=np.int64)[codes]

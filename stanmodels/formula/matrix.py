@@ -39,6 +39,25 @@ class Coding:
         return [(i, f"[{name}]") for i, name in names]
 
 
+@dataclass(frozen=True)
+class Part:
+    """A list of terms, and its stretch of the design matrix."""
+
+    blocks: tuple[Block, ...]
+    columns: tuple[str, ...]
+    start: int
+    has_intercept: bool
+    has_constant: bool  # an intercept, or what stands for one, such as thresholds
+
+    @property
+    def span(self) -> slice:
+        return slice(self.start, self.start + len(self.columns))
+
+    @property
+    def size(self) -> int:
+        return len(self.columns) + self.has_intercept
+
+
 def factor_call(variable: Variable) -> ast.Call | None:
     tree = variable.tree
     return tree if isinstance(tree, ast.Call) and called(tree) in FACTORS else None

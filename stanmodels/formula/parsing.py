@@ -7,7 +7,7 @@ Python.
 import ast
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any, Literal
 
@@ -17,8 +17,6 @@ from stanmodels.formula import limits, syntax, transforms
 _TOKEN = re.compile(rf"`[^`]*`|{syntax.STRING}|{syntax.NAME}|[0-9][\w.]*|\*\*|%in%|\S")
 _OPERATORS = {"+", "-", "*", "/", ":", "^", "**", "%in%", "(", ")"}
 _EXPANSION_STEPS = 50_000
-
-EffectTerm = tuple[Literal["normal", "dp"], tuple[str, ...]]
 
 
 @dataclass(frozen=True)
@@ -31,14 +29,32 @@ class Variable:
 
 
 @dataclass(frozen=True)
+class Terms:
+    """A sum of products of variables."""
+
+    products: tuple[tuple[str, ...], ...]
+    intercept: bool
+
+
+@dataclass(frozen=True)
+class EffectTerm:
+    kind: Literal["normal", "dp"]
+    columns: tuple[str, ...]  # that name the groups
+    varying: tuple[tuple[Terms, bool], ...] = ()  # each bracket's, and whether they are correlated
+
+
+@dataclass(frozen=True)
 class Formula:
     outcome: Variable
-    variables: dict[str, Variable]  # those in `terms`, by name
-    terms: tuple[tuple[str, ...], ...]
-    intercept: bool
+    variables: dict[str, Variable]  # those in any terms, by name
+    parts: dict[str, Terms]  # "eta" comes first
     offsets: tuple[Variable, ...]
     effects: tuple[EffectTerm, ...]
     dotted: bool  # whether a dot stands for the other columns
+
+    @property
+    def intercept(self) -> bool:
+        return self.parts["eta"].intercept
 
     @property
     def predictors(self) -> tuple[str, ...]:
@@ -51,7 +67,7 @@ class Formula:
 
     @property
     def group_columns(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(name for _, columns in self.effects for name in columns))
+        return tuple(dict.fromkeys(name for effect in self.effects for name in effect.columns))
 
 
 def parse_formula(text: str, others: Sequence[str] = ()) -> Formula:
@@ -72,27 +88,47 @@ def _parse(text: str, others: tuple[str, ...]) -> Formula:
     offsets: list[Variable] = []
     effects: list[EffectTerm] = []
     fixed: list[str] = []
+    used: dict[str, Variable] = {}
     for sign, part in _summands(sides[1]):
         whole_call = part[1:2] == ["("] and _closing(part, 1) == len(part) - 1
         in_brackets = part[:1] == ["("] and _closing(part, 0) == len(part) - 1
         if sign == "+" and whole_call and part[0] == "offset":
             offsets.append(_variable(part[2:-1]))
         elif sign == "+" and whole_call and part[0] == "dp":
-            effects.append(("dp", _group_columns(part[2:-1]) if part[2:-1] else ()))
+            effects.append(EffectTerm("dp", _group_columns(part[2:-1]) if part[2:-1] else ()))
         elif sign == "+" and in_brackets and len(_split(part[1:-1], "|")) > 1:
-            effects.extend(_normal_effects(part[1:-1]))
+            effects.extend(_normal_effects(part[1:-1], used))
         else:
             fixed += [sign, *part]
-    _check_effects(effects)
-    taken = {*outcome.columns, *(name for _, names in effects for name in names)}
+    effects = _by_grouping(effects)
+    taken = {*outcome.columns, *(name for effect in effects for name in effect.columns)}
     taken.update(name for offset in offsets for name in offset.columns)
-    skeleton, variables = _placeholders(fixed, [name for name in others if name not in taken])
-    terms, intercept = _expand(skeleton, text)
-    named = tuple(tuple(variables[i].name for i in term) for term in terms)
-    used = {variables[i].name: variables[i] for term in terms for i in term}
-    if outcome.name in used:
+    own: dict[str, Variable] = {}
+    parts = {"eta": _terms(fixed, own, text, [name for name in others if name not in taken])}
+    for place, effect in enumerate(effects):
+        parts |= {f"{place}|{i}": terms for i, (terms, _) in enumerate(effect.varying)}
+    if outcome.name in (used := own | used):
         raise FormulaError(f"{outcome.name!r} is on both sides of the formula. Remove one.")
-    return Formula(outcome, used, named, intercept, tuple(offsets), tuple(effects), "." in fixed)
+    return Formula(outcome, used, parts, tuple(offsets), tuple(effects), "." in fixed)
+
+
+def _terms(
+    tokens: list[str], used: dict[str, Variable], text: str, others: Sequence[str] = ()
+) -> Terms:
+    """Their variables are added to `used`."""
+    skeleton, variables = _placeholders(tokens, list(others))
+    terms, intercept = _expand(skeleton, text)
+    used |= {variables[i].name: variables[i] for term in terms for i in term}
+    return Terms(tuple(tuple(variables[i].name for i in term) for term in terms), intercept)
+
+
+def with_slopes(text: str, columns: tuple[str, ...], slopes: list[str]) -> str:
+    """The formula with these terms varying over a grouping."""
+    plain = (x if re.fullmatch(syntax.NAME, x) else f"`{x}`" for x in columns)
+    grouping, added = ":".join(plain), " + ".join(slopes)
+    bracket = rf"\s*(\|\|?\s*{re.escape(grouping)}\s*\))"
+    changed = re.sub(bracket, lambda found: f" + {added} {found[1]}", text, count=1)
+    return changed if changed != text else f"{text} + (0 + {added} | {grouping})"
 
 
 def _closing(tokens: list[str], start: int) -> int:
@@ -159,30 +195,43 @@ def _group_columns(tokens: list[str]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(part[0].strip("`") for part in parts))
 
 
-def _normal_effects(tokens: list[str]) -> list[EffectTerm]:
-    varying, *_, grouping = _split(tokens, "|")
-    if varying != ["1"]:
-        raise FormulaError(
-            f"({' '.join(tokens)}) asks for random slopes, which are not supported. "
-            f"Only intercepts vary by group: write (1 | {''.join(grouping)})."
-        )
+def _normal_effects(tokens: list[str], used: dict[str, Variable]) -> list[EffectTerm]:
+    varying, *between, grouping = _split(tokens, "|")
+    text = f"({' '.join(tokens)})"
+    if not varying or between not in ([], [[]]):
+        raise FormulaError(f"Cannot read {text}. Write (1 | g), (1 + x | g) or (1 + x || g).")
+    terms = _terms(
+        [token for sign, part in _summands(varying) for token in (sign, *part)], used, text
+    )
+    if not terms.products and not terms.intercept:
+        raise FormulaError(f"Nothing varies in {text}. Remove it.")
     nested = [_group_columns(part) for part in _split(grouping, "/")]
     if len(nested) > limits.INTERACTION_ORDER:
         raise LimitError(f"Effects may be nested {limits.INTERACTION_ORDER} deep at most.")
-    return [("normal", tuple(dict.fromkeys(sum(nested[: i + 1], ())))) for i in range(len(nested))]
+    levels = (tuple(dict.fromkeys(sum(nested[: i + 1], ()))) for i in range(len(nested)))
+    return [EffectTerm("normal", columns, ((terms, not between),)) for columns in levels]
 
 
-def _check_effects(effects: list[EffectTerm]) -> None:
-    kinds = [kind for kind, _ in effects]
-    if kinds.count("dp") > 1:
+def _by_grouping(effects: list[EffectTerm]) -> list[EffectTerm]:
+    """With each grouping's brackets together, and any dp() last."""
+    if [effect.kind for effect in effects].count("dp") > 1:
         raise FormulaError("A model may have only one dp() effect. Remove the others.")
-    if len(set(kinds)) > 1:
-        raise FormulaError("dp() cannot stand beside a (1 | group) effect. Keep one kind.")
-    seen = set()
-    for _, columns in effects:
-        if frozenset(columns) in seen:
-            raise FormulaError(f"The effect (1 | {':'.join(columns)}) is repeated. Remove one.")
-        seen.add(frozenset(columns))
+    found: dict[tuple[str, frozenset[str]], EffectTerm] = {}
+    for effect in sorted(effects, key=lambda effect: effect.kind == "dp"):
+        key = (effect.kind, frozenset(effect.columns))
+        first = found.get(key, replace(effect, varying=()))
+        found[key] = replace(first, varying=first.varying + effect.varying)
+        sharing = [x for x in found.values() if set(x.columns) == set(effect.columns)]
+        brackets = [terms for x in sharing for terms, _ in x.varying]
+        each = [frozenset(term) for terms in brackets for term in terms.products]
+        intercepts = sum(terms.intercept for terms in brackets) + (effect.kind == "dp")
+        if intercepts > 1 or len(set(each)) < len(each):
+            name = ":".join(effect.columns)
+            raise FormulaError(
+                f"An effect of {name} is repeated. Remove one, or write (0 + x | {name}) for a "
+                "slope without an intercept."
+            )
+    return list(found.values())
 
 
 def _placeholders(tokens: list[str], others: list[str]) -> tuple[list[str], list[Variable]]:

@@ -1,18 +1,22 @@
-"""method="laplace": independent normal draws about the mode, corrected by importance weights."""
+"""method="laplace": independent proposals from an approximation, corrected by Metropolis steps."""
 
 from dataclasses import dataclass, replace
 from typing import Generic
 
-import numpy as np
-
+from stanmodels.core.draws import Draws
 from stanmodels.core.options import Options, Stream
 from stanmodels.core.posterior import Posterior
 from stanmodels.core.protocol import M, Method
+from stanmodels.inference.escalation import thinned, worth_more_effort
 from stanmodels.inference.start import FindStart
-from stanmodels.numerics.importance import Weights
+from stanmodels.numerics.importance import Weights, independence_chains
 
-# Weights that lose more than this belong to a posterior whose tails the normal may miss.
-MIN_EFFICIENCY = 0.85
+PILOT = 200
+PILOT_ALLOWANCE = 0.8  # of the efficiency that all proposals must have
+
+
+class _SetAside(Exception):
+    """With the reason."""
 
 
 @dataclass(frozen=True)
@@ -24,25 +28,34 @@ class CorrectedLaplace(Generic[M]):
         """What it cannot sample goes on to NUTS."""
 
     def sample(self, model: M, options: Options) -> Posterior[M]:
-        if model.geometry != "regular":
-            return self._by_nuts(model, options, "it does not suit group effects")
-        start = self.find_start(model, options)
-        if not start.found:
-            return self._by_nuts(model, options, "no mode was found")
-        rng = options.rng(Stream.CHAINS)
-        noise = rng.standard_normal((options.chains * options.draws, len(start.mean)))
-        points = start.mean + noise @ np.linalg.cholesky(start.covariance).T
-        proposed = start.parameterisation.decode(points)
-        log_density = start.parameterisation.log_density(points, proposed)
-        weights = Weights.of(log_density + (noise**2).sum(axis=1) / 2)
-        check = f"Pareto k {weights.pareto_k:.2f}, {weights.efficiency:.0%} efficient"
-        if not weights.usable(MIN_EFFICIENCY):
-            return self._by_nuts(model, options, check)
-        strategy = f"Importance-corrected Laplace approximation ({check})"
-        options = replace(options, engine="embedded")
-        return Posterior(model, proposed.take(weights.resampled(rng)), options, {}, strategy)
+        try:
+            return self._corrected(model, options)
+        except _SetAside as reason:
+            posterior = self.nuts.sample(model, replace(options, method="nuts"))
+            after = f"after the Laplace approximation was set aside ({reason})"
+            return replace(posterior, strategy=f"{posterior.strategy}, {after}")
 
-    def _by_nuts(self, model: M, options: Options, reason: str) -> Posterior[M]:
-        posterior = self.nuts.sample(model, replace(options, method="nuts"))
-        strategy = f"{posterior.strategy}, after the Laplace approximation was set aside ({reason})"
-        return replace(posterior, strategy=strategy)
+    def _corrected(self, model: M, options: Options) -> Posterior[M]:
+        if model.geometry == "mixture":
+            raise _SetAside("it does not suit a mixture")
+        start = self.find_start(model, options)
+        if reason := start.why_no_proposals():
+            raise _SetAside(reason)
+        rng, thin = options.rng(Stream.CHAINS), options.thin or 1
+        pilot, first_ratios = start.proposals(rng, PILOT)
+        if (efficiency := Weights.of(first_ratios).efficiency) < (
+            PILOT_ALLOWANCE * start.min_efficiency
+        ):
+            raise _SetAside(f"{efficiency:.0%} efficient")
+        proposed, log_ratios = start.proposals(rng, options.chains * options.draws * thin)
+        weights = Weights.of(log_ratios)
+        check = f"Pareto k {weights.pareto_k:.2f}, {weights.efficiency:.0%} efficient"
+        if not weights.usable(start.min_efficiency):
+            raise _SetAside(check)
+        visited = independence_chains(first_ratios, log_ratios, options.chains, rng)
+        draws = Draws.concatenate([pilot, proposed]).take(visited[:, thin - 1 :: thin].ravel())
+        strategy = f"Metropolis-corrected Laplace approximation ({check}{thinned(thin)})"
+        posterior = Posterior(model, draws, replace(options, engine="embedded"), {}, strategy)
+        if worth_more_effort(posterior.verdict):
+            raise _SetAside("its chains mixed poorly")
+        return posterior

@@ -59,6 +59,8 @@ def _first_effort(model: M, start: Start[M]) -> Effort | None:
         return STANDARD
     if not start.found:
         return None
+    if start.has_long_tail:
+        return replace(QUICK, adapt_delta=0.9)
     return BOLD if model.geometry == "regular" and start.is_nearly_normal() else QUICK
 
 

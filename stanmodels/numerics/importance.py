@@ -50,8 +50,18 @@ class Weights:
     def usable(self, min_efficiency: float) -> bool:
         return self.pareto_k < MAX_PARETO_K and self.efficiency >= min_efficiency
 
-    def resampled(self, rng: np.random.Generator) -> Ints:
-        """Systematic, and in order: copies stay side by side, where an ESS sees them."""
-        size = len(self.weights)
-        chosen = np.searchsorted(np.cumsum(self.weights), (rng.random() + np.arange(size)) / size)
-        return np.minimum(chosen, size - 1)
+
+def independence_chains(
+    pilot: Floats, log_ratios: Floats, chains: int, rng: np.random.Generator
+) -> Ints:
+    """Each Metropolis chain has its share of the proposals, and starts at one of the pilot's, which
+    is picked by its weight. Returns places among both, the pilot's first: (chains, steps)."""
+    both = np.concatenate([pilot, log_ratios]).tolist()
+    starts = (pilot + rng.gumbel(size=(chains, len(pilot)))).argmax(axis=1)
+    visited = len(pilot) + np.arange(len(log_ratios)).reshape(chains, -1)
+    for chain, current in zip(visited, starts.tolist(), strict=True):
+        for step, allowance in enumerate(rng.standard_exponential(len(chain)).tolist()):
+            if both[chain[step]] + allowance > both[current]:
+                current = chain[step]
+            chain[step] = current
+    return visited

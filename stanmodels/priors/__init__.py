@@ -1,5 +1,6 @@
 """Prior distributions, and ways to build them from what experts say."""
 
+from stanmodels.priors.correlation import LKJ
 from stanmodels.priors.dispersion import Dispersion
 from stanmodels.priors.multivariate import MultivariateNormal
 from stanmodels.priors.ordering import log_probability_increasing
@@ -17,6 +18,7 @@ from stanmodels.priors.unit import Beta
 from stanmodels.priors.univariate import Prior
 
 __all__ = [
+    "LKJ",
     "Beta",
     "Cauchy",
     "Dispersion",

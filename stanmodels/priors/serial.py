@@ -5,6 +5,7 @@ from dataclasses import fields
 from typing import Any
 
 from stanmodels.errors import PriorError, suggestion
+from stanmodels.priors.correlation import LKJ
 from stanmodels.priors.dispersion import Dispersion
 from stanmodels.priors.multivariate import MultivariateNormal
 from stanmodels.priors.positive import (
@@ -22,7 +23,7 @@ DISTRIBUTIONS: dict[str, Any] = {
     kind.__name__: kind
     for kind in (
         *(Normal, StudentT, Cauchy, Flat, MultivariateNormal),
-        *(HalfNormal, Exponential, Gamma, InverseGamma, ExpectedClusters, Beta, Dispersion),
+        *(HalfNormal, Exponential, Gamma, InverseGamma, ExpectedClusters, Beta, Dispersion, LKJ),
     )
 }
 
@@ -31,7 +32,7 @@ def as_known(prior: object) -> object:
     """A subclass's prior as the distribution that it inherits, which is what Stan is given."""
     kind = type(prior)
     if kind in DISTRIBUTIONS.values() or not isinstance(
-        prior, Prior | MultivariateNormal | ExpectedClusters
+        prior, Prior | MultivariateNormal | ExpectedClusters | LKJ
     ):
         return prior
     base = next((x for x in kind.__mro__ if x in DISTRIBUTIONS.values()), None)
@@ -46,7 +47,7 @@ def as_known(prior: object) -> object:
     return base(*(getattr(prior, field.name) for field in fields(base)))
 
 
-def prior_from_dict(data: Mapping[str, Any]) -> Prior | MultivariateNormal | ExpectedClusters:
+def prior_from_dict(data: Mapping[str, Any]) -> Prior | MultivariateNormal | ExpectedClusters | LKJ:
     """The inverse of any prior's `to_dict`. Missing and unknown entries are errors."""
     if not isinstance(data, Mapping) or not isinstance(data.get("distribution"), str):
         raise PriorError(f"A stored prior must name its 'distribution'; got {data!r}.")

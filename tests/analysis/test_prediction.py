@@ -123,7 +123,7 @@ def test_refusals():
 
 def test_new_rows_need_no_stored_data():
     fit, new = fitted("ordered_logit", "+ (1 | g)"), simulated().head(4)
-    bare = stm.RegressionFit(fit._posterior.without_data())
+    bare = stm.RegressionFit(fit._posterior.without_data(small_groups=True))
     np.testing.assert_array_equal(bare.predict(new), fit.predict(new))
     np.testing.assert_array_equal(bare.simulate(new), fit.simulate(new))
     slopes = (f.marginal_effect("x", over=new).draws() for f in (bare, fit))

@@ -197,10 +197,7 @@ def test_labels(survey):
     [
         ("agee", "Did you mean 'age'"),
         ("age^2", r"I\(age\^2\)"),
-        ("(age | region)", "random slopes"),
-        ("(1 + age || region)", "random slopes"),
         ("dp(region) + dp()", "only one"),
-        ("dp(region) + (1 | sex)", "beside"),
         ("0 + age + dp(region)", "intercept"),
         ("(1 | region/sex) + (1 | sex:region)", "repeated"),
         ("(1 | one)", "only one level"),

@@ -13,9 +13,7 @@ from scipy import special, stats
 import stanmodels as stm
 from stanmodels.engine import cmdstan as cmdstan_engine
 from stanmodels.models.regression.coordinates import initial_coordinates
-from stanmodels.models.regression.dirichlet.truncation import Truncation
 from stanmodels.models.regression.families import FAMILIES
-from stanmodels.models.regression.group_start import group_start
 from stanmodels.models.regression.likelihood import log_likelihood_at, row_log_likelihood
 from stanmodels.models.regression.stan_target import StanTarget
 from stanmodels.resources import shipped
@@ -28,15 +26,28 @@ def coordinates_for(family, effect):
     formula = "y ~ x + d + offset(o)" + EFFECTS[effect]
     priors = {"x": stm.StudentT(4, 0, 1)}
     model = model_of(formula, simulate(family), family, priors, frequency_weights="w")
-    if effect == "normal":
-        return group_start(model, model.effects[0]).parameterisation.coordinates
-    latent = tuple(Truncation(process, 4) for process in model.effects)
-    return replace(initial_coordinates(model), latent=latent)
+    if not model.effects:
+        return initial_coordinates(model)
+    return model.effects[-1].coordinates(model, {"dp_atoms": np.zeros((1, 4))})
 
 
 def target_for(coordinates, far_tails):
     model = replace(coordinates.model, far_tails=far_tails)
     return StanTarget(replace(coordinates, model=model)).target
+
+
+def log_density_of_effects(term, draws):
+    """From the reported SDs and correlations."""
+    total = 0
+    for one in term.grouped:
+        correlation, sd = np.eye(len(one.terms)), draws["sd"][0, one.sds]
+        for i, (a, b) in enumerate(one.pairs, one.first_partial):
+            correlation[a, b] = correlation[b, a] = draws["cor"][0, i]
+        covariance = np.kron(correlation * np.outer(sd, sd), (np.eye(one.width) + 1) / 2)
+        total += np.sum(
+            stats.multivariate_normal(cov=covariance).logpdf(one.of(draws["effects"])[0])
+        )
+    return total
 
 
 def numpy_log_density(coordinates, point):
@@ -45,19 +56,24 @@ def numpy_log_density(coordinates, point):
     draws, (z, rest) = coordinates.decode(point[None]), np.split(point, [len(coordinates.origin)])
     total = model.log_prior(draws)[0] + coordinates.log_jacobian(z[None])[0]
     if "sd" in draws:
-        sd = draws["sd"][0, model.effects[0].grouping_of]
-        total += stats.norm.logpdf(draws["effects"][0], 0, sd).sum()
-        total += np.log(coordinates.latent[0].variance(draws["sd"][0])).sum() / 2
+        own, rest = np.split(rest, [draws["effects"].shape[1]])
+        total += log_density_of_effects(model.effects[0], draws)
+        # The effects are linear in their coordinates.
+        steps = np.vstack([0 * own, np.eye(len(own))])
+        moved = coordinates.decode(
+            np.c_[np.tile(z, (len(steps), 1)), steps, np.tile(rest, (len(steps), 1))]
+        )
+        total += np.linalg.slogdet(moved["effects"][1:] - moved["effects"][0])[1]
     if "dp_atoms" not in draws:
         return total + row_log_likelihood(model, draws, sample)[0] @ sample.weights
-    (process,) = model.effects
-    values = model.evaluate(draws, sample, leaving_out=model.effects)
+    process = model.effects[-1]
+    values = model.evaluate(draws, sample, leaving_out=[process])
     log_p = log_likelihood_at(model, values, sample, process.integration_nodes(draws))[:, 0]
     shares = draws["dp_weights"].T
     total += stats.norm.logpdf(rest).sum()
     if process.per_row:
         return total + special.logsumexp(log_p, b=shares, axis=0) @ sample.weights
-    by_group = np.array([np.bincount(sample.groups[0], sample.weights * row) for row in log_p])
+    by_group = np.array([np.bincount(sample.groups[-1], sample.weights * row) for row in log_p])
     return total + special.logsumexp(by_group, b=shares, axis=0).sum()
 
 
@@ -68,8 +84,8 @@ def assert_stan_equals_numpy(coordinates, forms=(True, False)):
         target = target_for(coordinates, far_tails)
         for point in points:
             expected = numpy_log_density(coordinates, point)
-            assert target.log_density(point) == pytest.approx(expected, abs=1e-8)
-            assert target.gradient(point)[0] == pytest.approx(expected, abs=1e-8)
+            assert target.log_density(point) == pytest.approx(expected, abs=1e-8, rel=1e-15)
+            assert target.gradient(point)[0] == pytest.approx(expected, abs=1e-8, rel=1e-15)
 
 
 @every_family
@@ -127,6 +143,8 @@ COMPILED = [
         for family in FAMILIES
         for effect in ("none", "normal", "dp")
     ),
+    ("ordered_logit", "slopes", False),
+    ("normal", "both", False),
     ("poisson", "dp_rows", False),
     ("logit", "dp_rows", True),
     ("ordered_probit", "dp_rows", False),
@@ -245,7 +263,10 @@ def test_a_program_reads_as_its_model(family, effect):
     assert own | {"beta", "log_likelihood"} <= words
     unused = {"sigma", "phi", "thresholds"} - own | {"theta", "safe", "eta_offset", "cauchy_lpdf"}
     assert not unused & words
-    assert ("effect" in words, "atom" in words) == (effect == "normal", effect.startswith("dp"))
+    assert ("group_sd" in words, "atom" in words) == (
+        "|" in EFFECTS[effect],
+        "dp" in EFFECTS[effect],
+    )
     assert not re.search(r"[#$~]|\bif\b", code)
     assert max(map(len, model.stan_code.splitlines())) <= 100
 

@@ -105,7 +105,7 @@ def test_a_fit_that_failed_says_so_first(anes):
 def test_laplace_hands_a_skewed_posterior_to_nuts():
     data = pd.DataFrame({"x": np.arange(12.0), "y": [0] * 6 + [1] * 6})
     result = fit("y ~ x", data, "logit", method="laplace")
-    assert result.method == "nuts" and "Pareto k" in str(result)
+    assert result.method == "nuts" and "set aside" in result._posterior.strategy
 
 
 def test_laplace_hands_too_few_draws_to_nuts():

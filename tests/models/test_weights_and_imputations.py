@@ -5,7 +5,7 @@ from fitting_tools import assert_same_posterior, fit, simulate
 from scipy import special, stats
 
 import stanmodels as stm
-from stanmodels.numerics.rubin import for_intervals
+from stanmodels.numerics.widening import Widening
 
 
 def survey(rng, rows=400):
@@ -49,11 +49,6 @@ def test_survey_intervals_cover():
         covered.append((table["2.5%"] < [-1, 0.8]) & (table["97.5%"] > [-1, 0.8]))
     # Three standard errors of a share of 0.95 in 150 are 0.053.
     assert (np.mean(covered, axis=0) > 0.95 - 0.053).all()
-
-
-def test_survey_weights_with_effects_are_refused():
-    with pytest.raises(stm.ModelError, match="cannot be combined"):
-        fit("y ~ x + (1 | g)", simulate("logit"), "logit", survey_weights="w")
 
 
 def imputed(count=3):
@@ -147,5 +142,5 @@ def test_intervals_cover_at_three_imputations():
     seen = rng.normal(size=2000) / np.sqrt(20)
     completed = seen + rng.normal(size=(3, 1, 2000)) * np.sqrt(2 / 20) / 2
     draws = (completed + rng.normal(size=(3, 400, 2000)) / np.sqrt(40)).reshape(1200, 2000)
-    low, high = np.quantile(for_intervals(draws, 3), [0.025, 0.975], axis=0)
+    low, high = np.quantile(Widening(3).for_intervals(draws), [0.025, 0.975], axis=0)
     assert np.mean((low < 0) & (high > 0)) == pytest.approx(0.95, abs=0.02)

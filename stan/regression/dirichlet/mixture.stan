@@ -1,11 +1,11 @@
 data {
   #if groups
-  // A sparse J by N matrix counts how often each group has each row.
-  int<lower=1> J;
+  // A sparse U by N matrix counts how often each group has each row.
+  int<lower=1> U;
   int<lower=1> entries;
   row_vector[entries] entry_count;
   array[entries] int entry_row;
-  array[J + 1] int group_start;
+  array[U + 1] int group_start;
   #end
   #if identified_scale
   real<lower=0> error_variance;    // of the link
@@ -35,8 +35,8 @@ model {
   }
   #end
   #if groups
-  vector[J] of_group;
-  for (j in 1:J) {
+  vector[U] of_group;
+  for (j in 1:U) {
     int from = group_start[j];
     int to = group_start[j + 1] - 1;
     of_group[j] = log_sum_exp(log_share + entry_count[from:to] * log_p[entry_row[from:to]]);

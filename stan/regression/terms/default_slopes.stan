@@ -13,7 +13,8 @@ model {
     // Each term's slopes are Student-t, with a constant that is part of log_prior_constant.
     vector[n_terms] squares = in_term * square(standardise * beta);
     #if relative
-    real unexplained = $variance;  // their scale follows its root
+    // Their scale follows the SD of what the predictors leave unexplained.
+    real unexplained = $variance;
     squares /= unexplained;
     target += -0.5 * n_default * log(unexplained);
     #end

@@ -73,7 +73,7 @@ class LinearModel:
         mode = start.parameterisation.decode(start.mean[None])
         squares = termwise.squares(mode["coefficients"][0])
         weights = (termwise.df + termwise.sizes) / (
-            termwise.df * termwise.unit(mode) ** 2 + squares
+            termwise.df * (self.model.prior_unit(mode) if termwise.relative else 1) ** 2 + squares
         )
         constant = termwise.log_volume + termwise.sizes @ np.log(weights / (2 * np.pi)) / 2
 
@@ -102,7 +102,7 @@ class LinearModel:
 
 def refusal(model: Regression, normal_thresholds: bool = False) -> StanModelsError | None:
     """Why the full conditionals are not the standard ones, if so."""
-    if model.family.name not in FAMILIES or model.geometry == "hierarchical" or model.prior_only:
+    if model.family.name not in FAMILIES or "normal" in model.predictors["eta"] or model.prior_only:
         return ModelError(
             f"Gibbs sampling covers the posteriors of the {', '.join(FAMILIES)} families, without "
             "effects or with dp(). ",

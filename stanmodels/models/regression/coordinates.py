@@ -21,7 +21,10 @@ from stanmodels.models.regression.terms.term import Sampled
 if TYPE_CHECKING:
     from stanmodels.models.regression.model import Regression
 
-FIRST_KNEE = 100.0  # in units of eta: so high that the search for a mode is on a log scale
+FIRST_KNEE = 200.0  # times the first guess: so high that the search for a mode is on a log scale
+# A capped dispersion is its ceiling / (1 + this * log(1 + exp(free)))^2. So 1 / sqrt(phi) is soft,
+# with its knee about where the data can no longer tell it from zero.
+CAPPED_KNEE = 200
 
 
 class Latent(Protocol):
@@ -29,6 +32,9 @@ class Latent(Protocol):
 
     @property
     def blocks(self) -> dict[str, int]: ...
+
+    def in_terms_of(self, shift: Floats, matrix: Floats) -> Latent:
+        """For a new z, of which the present one is shift + matrix z."""
 
     def decode(self, z: Floats, draws: Draws, points: Floats) -> dict[str, np.ndarray]: ...
 
@@ -56,8 +62,9 @@ class Layout:
     places: dict[str, slice]
     logs: Ints  # positive values, and the gaps between ordered ones
     logits: Ints
-    ceilings: Floats  # of those
     soft: Ints
+    capped: Ints
+    ceilings: Floats  # of those
     # The ordered value that is free: the one nearest the median. Anchored at a rare end category,
     # the gaps would have to make up for its every move along a curve, and NUTS would diverge.
     anchor: int
@@ -73,12 +80,12 @@ class Layout:
                 supports += scales(model, variable)
         shares = np.cumsum(model.counts[:-1]) / model.n
         anchor = int(np.abs(shares - 0.5).argmin()) if len(shares) else 0
-        logs, logits, soft = (
-            np.flatnonzero(np.isin(supports, x)) for x in ("positive", ["unit", "capped"], "soft")
+        logs, logits, soft, capped = (
+            np.flatnonzero(np.isin(supports, x)) for x in ("positive", "unit", "soft", "capped")
         )
         rows = [row for variable in model.priors.free for row in variable.rows]
-        ceilings = np.array([model.priors.ceiling(rows[i]) for i in logits])
-        return cls(places, logs, logits, ceilings, soft, anchor)
+        ceilings = np.array([model.priors.ceiling(rows[i]) for i in capped])
+        return cls(places, logs, logits, soft, capped, ceilings, anchor)
 
     @property
     def size(self) -> int:
@@ -114,7 +121,11 @@ class Coordinates:
 
     def about(self, z: Floats, root: Floats) -> Coordinates:
         """Coordinates in which N(z, root root') is standard normal."""
-        return replace(self, origin=self.origin + self.basis @ z, basis=self.basis @ root)
+        origin, latent = (
+            self.origin + self.basis @ z,
+            tuple(x.in_terms_of(z, root) for x in self.latent),
+        )
+        return replace(self, origin=origin, basis=self.basis @ root, latent=latent)
 
     def with_knees(self, knees: Floats, z: Floats) -> tuple[Coordinates, Floats]:
         """And the point that stands for the same parameters as z did. Without latent ones."""
@@ -128,7 +139,8 @@ class Coordinates:
         free = self.origin + z @ self.basis.T
         with np.errstate(over="ignore"):
             free[:, layout.logs] = np.exp(free[:, layout.logs])
-        free[:, layout.logits] = layout.ceilings * expit(free[:, layout.logits])
+        free[:, layout.logits] = expit(free[:, layout.logits])
+        free[:, layout.capped] = layout.ceilings / _below_cap(free[:, layout.capped]) ** 2
         free[:, layout.soft] = self.knees * np.logaddexp(0, free[:, layout.soft])
         arrays = {name: np.full(len(z), value) for name, value in model.priors.fixed.items()}
         for variable in model.priors.free:
@@ -158,9 +170,13 @@ class Coordinates:
         logits = free[:, self.layout.logits]
         total = free[:, self.layout.logs].sum(axis=1) + self.log_det_basis
         total += (np.log(self.knees) + log_expit(free[:, self.layout.soft])).sum(axis=1)
-        return total + (np.log(self.layout.ceilings) + log_expit(logits) + log_expit(-logits)).sum(
-            axis=1
-        )
+        total += (log_expit(logits) + log_expit(-logits)).sum(axis=1)
+        capped, slope = free[:, self.layout.capped], 2 * CAPPED_KNEE * self.layout.ceilings
+        return total + (np.log(slope / _below_cap(capped) ** 3) + log_expit(capped)).sum(axis=1)
+
+
+def _below_cap(free: Floats) -> Floats:
+    return 1 + CAPPED_KNEE * np.logaddexp(0, free)
 
 
 def initial_coordinates(model: Regression) -> Coordinates:
@@ -178,8 +194,9 @@ def initial_coordinates(model: Regression) -> Coordinates:
             basis[place, place] = guess.root
         else:
             basis[place, place] = np.diag(np.where(supports == "real", guess.root, 1))
-    knees = np.full(len(layout.soft), FIRST_KNEE * unit)
+    knees = FIRST_KNEE * np.hstack([np.zeros((1, 0)), *values.values()])[0, layout.soft]
     origin = _free(model, layout, knees, Draws(values))[0] if values else np.zeros(0)
+    basis[layout.capped, layout.capped] = np.maximum(origin[layout.capped] / 4, 1)
     return Coordinates(model, layout, origin, basis, knees)
 
 
@@ -191,7 +208,10 @@ def _free(model: Regression, layout: Layout, knees: Floats, draws: Draws) -> Flo
             values = np.hstack([values[:, [layout.anchor]], np.diff(values)])
         free[:, layout.places[variable.name]] = values
     free[:, layout.logs] = np.log(np.maximum(free[:, layout.logs], 1e-300))
-    free[:, layout.logits] = logit(free[:, layout.logits] / layout.ceilings)
-    soft = np.maximum(free[:, layout.soft] / knees, 1e-300)
-    free[:, layout.soft] = soft + np.log(-np.expm1(-soft))
+    free[:, layout.logits] = logit(free[:, layout.logits])
+    free[:, layout.soft] /= knees
+    free[:, layout.capped] = (np.sqrt(layout.ceilings / free[:, layout.capped]) - 1) / CAPPED_KNEE
+    softened = np.r_[layout.soft, layout.capped]
+    soft = np.maximum(free[:, softened], 1e-300)
+    free[:, softened] = soft + np.log(-np.expm1(-soft))
     return free

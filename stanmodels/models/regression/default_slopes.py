@@ -17,7 +17,7 @@ from stanmodels.arrays import Floats
 from stanmodels.data import Design
 from stanmodels.data.types import Sample
 from stanmodels.formula import bases
-from stanmodels.formula.matrix import Block
+from stanmodels.formula.matrix import Block, Part
 from stanmodels.models.regression.termwise_prior import TermwisePrior
 
 Mask = NDArray[np.bool_]
@@ -36,24 +36,22 @@ class _Measured:
 class PredictorScales:
     """`present` marks the columns that count as being in the model."""
 
-    def __init__(self, design: Design, sample: Sample, present: Mask) -> None:
-        self._design, self._X, self._present = design, sample.X, present
+    def __init__(self, design: Design, part: Part, sample: Sample, present: Mask) -> None:
+        self._design, self._X, self._present = design, sample.X[:, part.span], present
         self._values = design.variable_values(sample.frame)
         self._weights = sample.weights if design.weight_kind == "frequency" else None
         self._columns: dict[Block, np.ndarray] = {}
         size = 0
-        for block in design.blocks:
+        for block in part.blocks:
             width = prod(len(design.codings[name].parts(reduced)) for name, reduced in block)
             self._columns[block], size = np.arange(size, size + width), size + width
         # X = centred columns @ coupling + centre.
         self.centre, self._coupling = np.zeros(size), np.eye(size)
-        self._covariances = {x: self._place(x) for x in sorted(design.blocks, key=self._rank)}
-        if not design.has_intercept and design.outcome.kind != "ordinal":
+        self._covariances = {x: self._place(x) for x in sorted(part.blocks, key=self._rank)}
+        if not part.has_constant:
             self._centre_on_a_factor()
 
-    def prior(
-        self, default: Mask, size: float, df: float, spreads: tuple[str, ...]
-    ) -> TermwisePrior:
+    def prior(self, default: Mask, size: float, df: float, relative: bool) -> TermwisePrior:
         """For the `default` columns, with a scale of `size` for a typical change."""
         roots, places = [], []
         for block, columns in self._columns.items():
@@ -65,7 +63,25 @@ class PredictorScales:
                 roots.append(np.linalg.solve(lower, self._coupling[columns[own]]))
                 places.append(columns[own])
         term = np.repeat(np.arange(len(places)), list(map(len, places)))
-        return TermwisePrior(np.concatenate(places), np.vstack(roots), term, df, spreads)
+        return TermwisePrior(np.concatenate(places), np.vstack(roots), term, df, relative)
+
+    def typical_slopes(self) -> Floats:
+        """For each column, the slope at which a typical change moves eta by one."""
+        return np.concatenate([np.diag(self._covariances[block]) for block in self._columns]) ** 0.5
+
+    def distances(self) -> Floats:
+        """Of each column's centre from zero."""
+        return np.abs(self.centre)
+
+    def frame(self) -> tuple[Floats, Floats]:
+        """A matrix that carries X to its centred columns, and what is then taken from them. A
+        factor that stands alone is measured from its commonest level, whatever its reference."""
+        matrix = np.linalg.inv(self._coupling)
+        for block, columns in self._columns.items():
+            shares = self.centre[columns]
+            if len(block) == 1 and block[0][1] and shares.max() > 1 - shares.sum():
+                matrix[:, columns[shares.argmax()]] = -matrix[:, columns].sum(axis=1)
+        return matrix, self.centre @ matrix
 
     def _rank(self, block: Block) -> tuple[int, list[tuple[bool, int, str]]]:
         """Main effects precede interactions, and a column its functions, in any formula."""

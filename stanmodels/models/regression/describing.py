@@ -9,26 +9,23 @@ import pandas as pd
 
 from stanmodels.core.description import Description
 from stanmodels.formula.levels import show
+from stanmodels.models.regression.survey import survey_words
 from stanmodels.models.regression.termwise_prior import TermwisePrior
 
 if TYPE_CHECKING:
     from stanmodels.models.regression.model import Regression
 
 MAX_PRIORS_LISTED = 12
-SURVEY_WEIGHTS = (
-    "Intervals allow for the weighting, but not for clustering or strata. A pseudo-posterior has "
-    "no marginal likelihood."
-)
 
 
 def describe(model: Regression) -> Description:
     design, priors = model.design, _prior_table(model)
     title, status = model.family.title, ""
-    conventions = [SURVEY_WEIGHTS] if design.weight_kind == "survey" else []
+    conventions = survey_words.conventions(design)
     if model.prior_only:
         title, status = f"{title}, prior only", "prior only"
-    elif design.weight_kind == "survey":
-        title, status = f"{title}, survey-weighted pseudo-posterior", "pseudo-posterior"
+    elif design.is_survey:
+        title, status = f"{title}, {survey_words.kind(design)}", "pseudo-posterior"
     groups = {x.name: f"{x.size:,}" for x in design.effects if x.columns}
     return Description(
         f"{title}: {design.formula}",
@@ -58,6 +55,8 @@ def _facts(model: Regression) -> dict[str, str]:
         facts["Reference"] = ", ".join(f"{design.label(x)} = {y}" for x, y in references.items())
     if design.trials:
         facts["Trials"] = design.trials
+    if design.survey:
+        facts["Design"] = survey_words.sizes(design.survey)
     if design.effects:
         facts["Groups"] = ", ".join(
             f"{design.label(one.name)} ({one.size:,})" if one.columns else "one per row"
@@ -110,6 +109,7 @@ def _reference_levels(model: Regression) -> dict[str, str]:
 
 def _prior_table(model: Regression) -> pd.DataFrame:
     priors, table = model.priors, {}
+    shown = {row: x for term in model.terms for row, x in term.shown_priors(model).items()}
     for row, variable in priors.variable_of.items():
         on = []
         if variable.location and model.design.columns:
@@ -121,28 +121,29 @@ def _prior_table(model: Regression) -> pd.DataFrame:
         if row in priors.joint_rows and len(priors.joint_rows) > 1:
             on.append("jointly normal")
         if priors.termwise and row in priors.termwise_rows:
-            on += _termwise_notes(priors.termwise, priors.termwise_rows[row])
+            on += _termwise_notes(model, priors.termwise, priors.termwise_rows[row])
         if priors.is_cut_at_zero(row):
             on.append("cut off at 0")
         name = priors.name(row)
         prior = (
             f"fixed at {priors.entries[name]:g}" if row in priors.fixed else priors.marginal(row)
         )
-        table[name] = (str(prior), ", ".join(on), name not in priors.stated)
+        title, text, where = shown.get(row, (name, str(prior), ", ".join(on)))
+        table[title] = (text, where, name not in priors.stated)
     return pd.DataFrame.from_dict(table, orient="index", columns=["prior", "on", "default"])
 
 
-def _termwise_notes(prior: TermwisePrior, place: int) -> list[str]:
+def _termwise_notes(model: Regression, prior: TermwisePrior, place: int) -> list[str]:
     notes = {
-        f"times {_unit(prior)}": bool(prior.spreads),
+        f"times {_unit(model)}": prior.relative,
         "at the median of x": prior.is_shifted(place),
         "joint within its term": prior.is_shared(place),
     }
     return [note for note, holds in notes.items() if holds]
 
 
-def _unit(prior: TermwisePrior) -> str:
-    return prior.spreads[0] if len(prior.spreads) == 1 else "the unexplained SD"
+def _unit(model: Regression) -> str:
+    return "the unexplained SD" if model.effects else "sigma"
 
 
 # For the notes of a manuscript's table.
@@ -156,8 +157,9 @@ def _sentence(model: Regression) -> str:
         text += " ({1} against {0})".format(*design.outcome.categories)
     if model.effects:
         text += " with " + " and ".join(effect.title for effect in model.effects)
-    if design.weight_kind == "survey":
-        text += "; a survey-weighted pseudo-posterior"
+    if design.is_survey:
+        text += f"; a {survey_words.kind(design)}"
+        text += f" ({survey_words.sizes(design.survey)})" if design.survey else ""
     elif design.weight_kind == "frequency":
         text += "; N counts frequency weights"
     return text + ("; drawn from the prior only, without the data." if model.prior_only else ".")
@@ -177,7 +179,7 @@ def _prior_statements(model: Regression, table: pd.DataFrame) -> tuple[str, ...]
     sharing: dict[str, list[str]] = {}
     for name, prior, on, default in table.itertuples():
         if default and name in model.design.columns:
-            prior, on = _default_slopes(model.priors.termwise), ""
+            prior, on = _default_slopes(model), ""
         text = ", ".join(filter(None, [prior, on])) + (" (default)" if default else "")
         sharing.setdefault(text, []).append(name)
     parts = [f"{_collective(model, names)} {text}" for text, names in sharing.items()]
@@ -186,11 +188,11 @@ def _prior_statements(model: Regression, table: pd.DataFrame) -> tuple[str, ...]
     return tuple(parts)
 
 
-def _default_slopes(prior: TermwisePrior | None) -> str:
-    if prior is None:
+def _default_slopes(model: Regression) -> str:
+    if (prior := model.priors.termwise) is None:
         return "normal with mean 0, scaled to the predictors"
     kind = "Cauchy" if prior.df == 1 else f"Student-t({prior.df:g})"
-    unit = f" and {_unit(prior)}" if prior.spreads else ""
+    unit = f" and {_unit(model)}" if prior.relative else ""
     return f"{kind} about 0, scaled to the predictors{unit}"
 
 

@@ -43,11 +43,13 @@ def anonymised(model: R) -> R:
                 codings[name] = replace(coding, levels=renamed[levels])
     column_levels = {name: renamed.get(x, x) for name, x in design.column_levels.items()}
     new = replace(design, codings=codings, column_levels=column_levels)
-    rows = dict(zip(design.columns, new.columns, strict=True))
+    terms = terms_of(new, model.family, model.predictors)
+    old, now = ([r for t in x for v in t.variables() for r in v.rows] for x in (model.terms, terms))
+    rows = dict(zip(old, now, strict=True))
     new = replace(new, labels={x: y for x, y in new.labels.items() if rows.get(x, x) == x})
     priors = replace(
         model.priors,
-        variables=sampled_variables(terms_of(new, model.family, model.predictors)),
+        variables=sampled_variables(terms),
         entries={rows.get(name, name): prior for name, prior in model.priors.entries.items()},
         stated=frozenset(rows.get(name, name) for name in model.priors.stated),
     )
@@ -92,7 +94,10 @@ def without_data(model: R, draws: Draws, small_groups: bool) -> tuple[R, Draws]:
         groupings.append(replace(grouping, levels=levels, withheld=len(sizes) - len(levels)))
     for effect in model.effects:
         if not effect.per_row:
-            own = np.concatenate([kept[place] for place in effect.places])
+            each = [len(effect.names_within(g)) or 1 for g in range(len(effect.places))]
+            own = np.concatenate(
+                [np.repeat(kept[x], n) for x, n in zip(effect.places, each, strict=True)]
+            )
             draws |= {effect.by_unit: draws[effect.by_unit][:, own]}
     column_levels = _column_levels(model, public.design, kept)
     design = replace(
@@ -104,7 +109,7 @@ def without_data(model: R, draws: Draws, small_groups: bool) -> tuple[R, Draws]:
     )
     priors = public.priors
     if priors.centre:  # a median is somebody's value
-        spreads = model.sample.X.std(axis=0)
+        spreads = model.sample.X.std(axis=0)[: len(priors.centre.x)]
         x = [_rounded(*pair) for pair in zip(priors.centre.x, spreads, strict=True)]
         priors = replace(priors, centre=replace(priors.centre, x=x))
     public = replace(public, design=design, priors=priors, saved_nesting=model.nesting)

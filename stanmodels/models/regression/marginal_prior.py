@@ -31,11 +31,13 @@ class ReportedPriors:
         model, priors = self._model, self._model.priors
         if root := self._roots.get(row):
             return lambda x: np.exp(priors.log_pdf(root, np.sqrt(x))) / (2 * np.sqrt(x))
-        variable = priors.variable_of[row]
+        variable = priors.variable_of.get(row)
+        if variable is None or not variable.is_summarised:
+            return None
         if variable.location and (model.prior_is_shifted or variable.size > 1):
             return None
         default, place = priors.termwise, priors.termwise_rows.get(row)
-        if default and place is not None and (default.spreads or default.is_shifted(place)):
+        if default and place is not None and (default.relative or default.is_shifted(place)):
             return None
         return lambda x: np.exp(priors.log_pdf(row, x))
 
@@ -46,13 +48,13 @@ class ReportedPriors:
         return priors.name(self._roots.get(row, row)) not in priors.improper
 
     def sample(self, row: str) -> Floats:
-        """Independent draws of the intercept, a threshold or a slope."""
+        """Independent draws."""
         return self._draws[row]
 
     @cached_property
     def _draws(self) -> dict[str, Floats]:
         model, rng = self._model, np.random.default_rng(0)
-        variables = [x for x in model.priors.variables if x.role in ("coefficient", "threshold")]
+        variables = [x for x in model.variables if x.is_summarised and x.support != "count"]
         width = sum(x.size for x in model.variables if not x.minor)
         rounds = int(np.clip(MAX_CELLS // width, MIN_DRAWS, MAX_DRAWS)) // DRAWS_AT_ONCE
         each = (draw_from_prior(model, rng, DRAWS_AT_ONCE) for _ in range(rounds))

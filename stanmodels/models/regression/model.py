@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
+from stanmodels.arrays import Floats, Ints
 from stanmodels.core.capabilities import Cases, MarginalPriors, Replication
 from stanmodels.core.description import Description
 from stanmodels.core.draws import Draws
@@ -25,7 +26,7 @@ from stanmodels.models.regression.prior_draws import draw_from_prior
 from stanmodels.models.regression.program import program
 from stanmodels.models.regression.stan_target import StanTarget, laplace_start
 from stanmodels.models.regression.structure import Structure
-from stanmodels.models.regression.survey import SurveyWeighted
+from stanmodels.models.regression.survey.design_based import DesignBased
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -86,8 +87,23 @@ class Regression(Structure, Model):
 
     def values(self, name: str, draws: Draws, elements: slice = slice(None)) -> np.ndarray:
         if name == "effects":
-            return self.effects[0].fitted(draws, elements)
+            return self.effect_values(draws, elements)
         return draws.flat(name)[:, elements]
+
+    def effect_values(self, draws: Draws, elements: slice | Ints) -> Floats:
+        """Of all groupings side by side."""
+        parts, start = [], 0
+        wanted = np.arange(sum(draws[x.by_unit].shape[1] for x in self.effects))[elements]
+        for effect in self.effects:
+            size = draws[effect.by_unit].shape[1]
+            parts.append(
+                effect.values(draws, wanted[(wanted >= start) & (wanted < start + size)] - start)
+            )
+            start += size
+        return np.hstack(parts)
+
+    def design_df(self) -> float:
+        return self.design.survey.df if self.design.survey and not self.prior_only else np.inf
 
     def describe(self) -> Description:
         return describe(self)
@@ -131,8 +147,8 @@ class Regression(Structure, Model):
             methods |= effect.methods()
         if self.prior_only and self.priors.termwise:
             return dict.fromkeys(methods, IndependentDraws())
-        if self.design.weight_kind == "survey" and not self.prior_only:
-            return {name: SurveyWeighted(method) for name, method in methods.items()}
+        if self.design.is_survey and not self.prior_only:
+            return {name: DesignBased(method) for name, method in methods.items()}
         return methods
 
     def stan_target(self, draws: Draws) -> StanTarget:
@@ -148,6 +164,12 @@ class Regression(Structure, Model):
         vars(changed).update(merged=self.merged)
         return changed
 
+    def with_no_rows(self) -> Self:
+        """The same Stan program, with nothing but its priors."""
+        changed, rows = replace(self), self.merged.rows.take(slice(1))
+        vars(changed).update(merged=replace(self.merged, rows=replace(rows, weights=np.zeros(1))))
+        return changed
+
     # Evidence.
 
     def estimators(self) -> Mapping[str, Estimator]:
@@ -156,11 +178,12 @@ class Regression(Structure, Model):
         return estimators_for(self)
 
     def why_no_likelihood(self) -> str:
-        if self.design.weight_kind != "survey":
+        if not self.design.is_survey:
             return ""
         return (
-            "has survey weights, and a pseudo-posterior has no marginal likelihood, Bayes factor "
-            "or LOO. Fit without the weights, with the design variables as predictors."
+            "has survey weights, clusters or strata, and a pseudo-posterior has no marginal "
+            "likelihood, Bayes factor or LOO. Fit without them, with the design variables as "
+            "predictors or group effects."
         )
 
     def why_no_evidence(self) -> str:
@@ -219,7 +242,7 @@ class Regression(Structure, Model):
         return specification.with_priors(self, stated)
 
     def with_priors_of(self, other: Self) -> Self:
-        return replace(self, priors=other.priors)
+        return replace(self, priors=other.priors, predictors=other.predictors)
 
     def on_rows(self, kept: np.ndarray) -> Self:
         return specification.on_rows(self, kept)

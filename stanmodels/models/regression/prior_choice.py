@@ -1,5 +1,6 @@
 """From the `priors=` that a user gives to a full, checked PriorSet."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -52,13 +53,14 @@ def choose_priors(
     termwise, centre = None, None
     default = np.array([name not in named for name in design.columns], dtype=bool)
     if unstated or default.any():
-        scales = PredictorScales(design, sample, ~_pinned(entries, design, family, sample))
+        scales = PredictorScales(
+            design, design.parts["eta"], sample, ~_pinned(entries, design, family, sample)
+        )
         centre = Centre("median", scales.centre.tolist()) if unstated else None
     if default.any():
         relative = any(parameter.is_residual_sd for parameter in family.parameters)
-        spreads = tuple(x.name for x in variables if x.unexplained and relative)
         # Against a residual SD an effect can be of any size, which a Cauchy allows for.
-        termwise = scales.prior(default, family.link.large, 1.0 if relative else 3.0, spreads)
+        termwise = scales.prior(default, family.link.large, 1.0 if relative else 3.0, relative)
 
     settled = named | {variable.name for variable in variables if variable.square in named}
     for term in terms:
@@ -108,10 +110,16 @@ def _check_names(
     for name, count in Counter(rows + shared).items():
         if count > 1:
             raise FormulaError(f"{name!r} also names a parameter of this model. Rename the column.")
-    known = [name for x in variables for name in (*x.rows, x.square) if name] + shared
+    known = [name for term in terms for name in term.prior_names()] + shared
     for name in stated:
         if name not in known:
-            raise PriorError(f"This model has no {name!r} for a prior. {suggestion(name, known)}")
+            whole = re.sub(r"^(cor\(.*?): .*", r"\1)", str(name))
+            hint = (
+                f"Correlations share the prior {whole!r}."
+                if whole in known
+                else suggestion(name, known)
+            )
+            raise PriorError(f"This model has no {name!r} for a prior. {hint}")
     for variable in variables:
         if variable.name in stated and variable.square in stated:
             raise PriorError(
@@ -136,8 +144,8 @@ def _entries(
             numbers = f"A number fixes only {', '.join(fixable)}. " if fixable else ""
             raise PriorError(
                 f"The prior for {name!r} must be a distribution such as stm.Normal(0, 1), not "
-                f"{prior!r}. {numbers}A MultivariateNormal goes under 'coefficients', and "
-                "ExpectedClusters under 'dp_precision'."
+                f"{prior!r}. {numbers}A MultivariateNormal goes under 'coefficients', "
+                "ExpectedClusters under 'dp_precision', and LKJ under 'cor(group)'."
             )
     shared = {name: checked.pop(name) for name in SHARED if name in checked}
     return {row: shared[x.name] for x in variables if x.name in shared for row in x.rows} | checked

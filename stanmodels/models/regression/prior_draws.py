@@ -42,7 +42,9 @@ def draw_from_prior(model: Regression, rng: np.random.Generator, size: int) -> D
     )
     if termwise := priors.termwise:
         slopes = draws["coefficients"]
-        slopes[:, termwise.places] = termwise.sample(rng, slopes, termwise.unit(draws))
+        slopes[:, termwise.places] = termwise.sample(
+            rng, slopes, model.prior_unit(draws) ** termwise.relative
+        )
     for effect in model.effects:
         draws |= effect.draw_prior(draws, rng)
     return model.with_derived(model.moved(draws, -model.prior_shift(draws)))

@@ -10,19 +10,20 @@ from numpy.typing import ArrayLike
 
 from stanmodels.engine import source
 from stanmodels.engine.assembly import fragment, merged
-from stanmodels.models.regression.coordinates import Coordinates, Layout, scales
+from stanmodels.models.regression.coordinates import CAPPED_KNEE, Coordinates, Layout, scales
 from stanmodels.models.regression.stan_priors import Piece, prior_fragment
 from stanmodels.models.regression.terms.term import Sampled
 
 if TYPE_CHECKING:
     from stanmodels.models.regression.model import Regression
 
+MAX_PREDICTOR = 70  # characters on one line
 BOUNDS = {"positive": "<lower=0>", "unit": "<lower=0, upper=1>"}
 TRANSFORMS = {
     "real": "{}",
     "positive": "exp({})",
     "unit": "inv_logit({})",
-    "capped": "{name}_ceiling * inv_logit({})",
+    "capped": f"{{name}}_ceiling / square(1 + {CAPPED_KNEE} * log1p_exp({{}}))",
     "soft": "knees .* log1p_exp({})",
 }
 
@@ -37,7 +38,7 @@ def program(model: Regression) -> tuple[str, dict[str, ArrayLike]]:
         family = fragment(f"regression/families/{model.family.name}.stan", flags)
         parts += [fragment("regression/rows.stan"), family]
     parts.append(fragment("regression/sampler.stan"))
-    parts += [fragment(term.stan_file, flags) for term in model.terms if term.stan_file]
+    parts += [code for term in model.terms for code in term.stan_code(model, flags)]
     (rescaling, places), (priors, numbers) = _rescaling(model), prior_fragment(model)
     parts += [rescaling, priors]
     if not model.prior_only:
@@ -77,10 +78,10 @@ def _rescaling(model: Regression) -> tuple[str, dict[str, ArrayLike]]:
         jacobian.append(f"sum(log_inv_logit({logits}) + log1m_inv_logit({logits}))")
     for variable in priors.free:
         if "capped" in scales(model, variable):
-            ceiling = priors.ceiling(variable.rows[0])
-            jacobian.append(
-                f"log({piece.declare('real', f'{variable.stan_name}_ceiling', ceiling)})"
-            )
+            name = variable.stan_name
+            ceiling = piece.declare("real", f"{name}_ceiling", priors.ceiling(variable.rows[0]))
+            jacobian.append(f"log({2 * CAPPED_KNEE} * {name} * sqrt({name} / {ceiling}))")
+            jacobian.append(f"log_inv_logit(free[{name}_at])")
     if len(layout.soft):
         jacobian.append(
             f"sum(log(knees) + log_inv_logit(free[{piece.positions('soft', layout.soft)}]))"
@@ -90,7 +91,7 @@ def _rescaling(model: Regression) -> tuple[str, dict[str, ArrayLike]]:
         "data": "\n".join(piece.declarations),
         "declarations": "\n".join(f"{_stan_type(x)} {x.stan_name};" for x in priors.free),
         "assignments": "\n".join(piece.statements),
-        "log_jacobian": "\n                   + ".join(jacobian),
+        "log_jacobian": "\n+ ".join(jacobian),
     }
     return fragment("regression/rescaling.stan", slots=slots), piece.data
 
@@ -137,6 +138,8 @@ def _likelihood(model: Regression, flags: set[str], code: str) -> str:
         path = effect.stan_likelihood or path
     addends = [term for term in model.terms if term.stan_addend]
     predictor = " + ".join(term.stan_addend for term in addends)
+    if len(predictor) > MAX_PREDICTOR:
+        predictor = "\n+ ".join(term.stan_addend for term in addends)
     if not any(term.varies_by_row for term in addends):
         predictor = f"rep_vector({predictor or 0}, N)"
     slots = {

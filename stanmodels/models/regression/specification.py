@@ -17,6 +17,7 @@ from stanmodels.models.regression.prior_choice import (
     choose_priors,
     with_defaults_of,
 )
+from stanmodels.models.regression.survey.group_weights import check_effects
 from stanmodels.models.regression.term_lists import learn_predictors, terms_of
 
 if TYPE_CHECKING:
@@ -65,6 +66,8 @@ def specification_of(model: Regression) -> Specification:
         trials=design.trials,
         frequency_weights=design.weights if design.weight_kind == "frequency" else None,
         survey_weights=design.weights if design.weight_kind == "survey" else None,
+        clusters=design.survey.clusters if design.survey else None,
+        strata=design.survey.strata if design.survey else None,
     )
     return Specification(
         design.formula, model.family, options, model.stated_priors, model.prior_only
@@ -97,19 +100,17 @@ def on_rows(model: R, kept: np.ndarray) -> R:
 def _built(
     kind: type[R], wanted: Specification, design: Design, sample: Sample, accounting: Accounting
 ) -> R:
-    if design.weight_kind == "survey" and design.effects:
-        raise ModelError(
-            "Survey weights cannot be combined with group effects: that needs weights for the "
-            "groups as well as the rows. Enter the groups as a factor, or leave out the weights."
-        )
+    if design.is_survey and design.effects:
+        check_effects(design, sample)
     family, categories = wanted.family, len(design.outcome.categories)
-    predictors = learn_predictors(design, family, sample)
-    terms = terms_of(design, family, predictors)
     stated = checked_priors(wanted.priors)
+    predictors = learn_predictors(design, family, sample, stated)
+    terms = terms_of(design, family, predictors)
     priors = choose_priors(stated, terms, design, family, sample)
     if not priors.free:
         raise ModelError("This model has nothing to estimate. Add an intercept or a predictor.")
     counts = np.bincount(sample.y.astype(int), sample.weights, categories) if categories else ()
+    cautions = [caution for term in terms for caution in term.cautions(sample)]
     model = kind(
         design,
         sample,
@@ -120,7 +121,9 @@ def _built(
         n=round(sample.weights.sum()),
         counts=tuple(map(float, counts)),
         stated_priors=stated,
-        notices=() if wanted.prior_only else check_identification(design, sample, priors),
+        notices=()
+        if wanted.prior_only
+        else (*check_identification(design, sample, priors), *cautions),
     )
     return model.without_likelihood() if wanted.prior_only else model
 
@@ -132,6 +135,7 @@ def _require_same_model(number: int, design: Design, sample: Sample, first: Regr
         "coefficients": (design.columns, first.design.columns),
         "factor levels": (design.levels, first.design.levels),
         "groups": (design.effects, first.design.effects),
+        "clusters and strata": (design.survey, first.design.survey),
     }
     for aspect, (own, expected) in aspects.items():
         if own != expected:

@@ -10,7 +10,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from stanmodels.engine.assembly import block, fragment, merged
-from stanmodels.models.regression.prior_set import PriorSet
 from stanmodels.models.regression.terms.term import Sampled
 from stanmodels.priors import Prior
 
@@ -44,7 +43,7 @@ def prior_fragment(model: Regression) -> tuple[str, dict[str, ArrayLike]]:
     constant = priors.log_ordering + _joint(model, piece)
     if priors.centre and priors.centre.x:
         piece.declare("vector[P]", "x_centre", priors.centre.x)
-    default_slopes = _termwise(priors)
+    default_slopes = _termwise(model)
     if priors.termwise:
         constant += priors.termwise.log_constant
         piece.data |= priors.termwise.stan_data()
@@ -70,18 +69,12 @@ def prior_fragment(model: Regression) -> tuple[str, dict[str, ArrayLike]]:
     return merged(text, default_slopes), piece.data
 
 
-def _termwise(priors: PriorSet) -> str:
-    if priors.termwise is None:
+def _termwise(model: Regression) -> str:
+    if (prior := model.priors.termwise) is None:
         return ""
-    squares = [
-        f"{'dot_self' if x.stan_size else 'square'}({x.stan_name})"
-        for x in priors.variables
-        if x.name in priors.termwise.spreads
-    ]
-    flags = {"relative"} if squares else set()
-    return fragment(
-        "regression/terms/default_slopes.stan", flags, {"variance": " + ".join(squares)}
-    )
+    variance = " + ".join(term.stan_variance for term in model.terms if term.stan_variance)
+    flags = {"relative"} if prior.relative else set()
+    return fragment("regression/terms/default_slopes.stan", flags, {"variance": variance})
 
 
 def _independent(model: Regression, variable: Sampled, which: list[int], piece: Piece) -> None:

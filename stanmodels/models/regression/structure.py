@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property, partial
+from typing import Self
 
 import numpy as np
 
@@ -19,6 +20,7 @@ from stanmodels.models.regression.quantities.nesting import Nesting, nesting_of
 from stanmodels.models.regression.term_lists import Predictors, terms_of
 from stanmodels.models.regression.terms.effect import Effect, Expected, shifted
 from stanmodels.models.regression.terms.term import Term
+from stanmodels.models.regression.termwise_prior import UNIT
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +56,9 @@ class Structure:
             )
         return self.stored_sample
 
+    def with_weights(self, weights: Floats) -> Self:
+        return replace(self, stored_sample=replace(self.sample, weights=weights))
+
     @cached_property
     def terms(self) -> tuple[Term, ...]:
         return terms_of(self.design, self.family, self.predictors)
@@ -74,8 +79,16 @@ class Structure:
                 elif variable.name in roots:
                     variable = replace(variable, minor=variable.name not in priors.entries)
                 shown.append(variable)
+        units = [x for effect in self.effects for x in effect.unit_variables(self.stored_sample)]
+        effects = [x for x in units if x.name == "effects"]
+        if len(effects) > 1:
+            names = [
+                f"{x.dims[0]}[{at}]" if x.minor else str(at) for x in effects for at in x.coords[0]
+            ]
+            units = [x for x in units if x.name != "effects"]
+            units.append(replace(effects[0], coords=(names,), minor=effects[-1].minor))
+        shown += units
         for effect in self.effects:
-            shown += effect.unit_variables(self.stored_sample)
             if self.averages_fitted_groups and not self.has_units(effect):
                 shown.append(Variable(effect.log_mean, "internal"))
         return tuple(shown)
@@ -142,9 +155,10 @@ class Structure:
         expected: Expected = self.family.expected
         for effect in self.effects:
             if effect.log_mean in draws:
-                values = shifted(values, draws[effect.log_mean].sum(axis=1, keepdims=True))
+                each = (effect.log_means(draws, g, rows) for g in range(len(effect.places)))
+                values = shifted(values, sum(each, np.zeros(())))
             else:
-                expected = partial(effect.average, expected, draws)
+                expected = partial(effect.average, expected, draws, rows)
         return expected(values | {"eta": np.asfortranarray(values["eta"])}, None)
 
     def with_derived(self, draws: Draws) -> Draws:
@@ -183,7 +197,11 @@ class Structure:
         return draws | {x.name: (draws[x.name].T + x.location * shift).T for x in locations}
 
     def prior_quantities(self, draws: Draws) -> Draws:
-        return self.moved(draws, self.prior_shift(draws))
+        return self.moved(draws, self.prior_shift(draws)) | {UNIT: self.prior_unit(draws)}
+
+    def prior_unit(self, draws: Draws) -> Floats:
+        """What the slopes' default prior is a multiple of, where it is `relative`."""
+        return np.sqrt(np.zeros(len(draws)) + sum(term.variance(draws) for term in self.terms))
 
     def log_prior(self, draws: Draws) -> Floats:
         return self.priors.log_density(self.prior_quantities(draws))

@@ -1,6 +1,6 @@
 """From a design to the terms of each of the family's parameters. A new term is listed here."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from stanmodels.core.protocol import Record
 from stanmodels.data import Design
@@ -21,8 +21,10 @@ TERMS: dict[str, type[Term]] = {x.name: x for x in (Intercept, Slopes, Offset, V
 Predictors = Mapping[str, Mapping[str, Record]]
 
 
-def learn_predictors(design: Design, family: Family, sample: Sample) -> Predictors:
-    learnt = {name: term.learn(design, family, sample) for name, term in TERMS.items()}
+def learn_predictors(
+    design: Design, family: Family, sample: Sample, stated: Collection[str]
+) -> Predictors:
+    learnt = {name: term.learn(design, family, sample, stated) for name, term in TERMS.items()}
     return {"eta": {name: fields for name, fields in learnt.items() if fields is not None}}
 
 

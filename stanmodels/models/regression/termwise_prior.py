@@ -13,6 +13,8 @@ from stanmodels.core.draws import Draws
 from stanmodels.core.protocol import Record
 from stanmodels.priors import Cauchy, Prior, StudentT
 
+UNIT = "prior_unit"  # among the draws that a prior is evaluated at
+
 
 @dataclass(frozen=True, eq=False)
 class TermwisePrior:
@@ -25,7 +27,7 @@ class TermwisePrior:
     root: Floats  # (places, all slopes)
     term: Ints  # of each place, counted from zero
     df: float
-    spreads: tuple[str, ...] = ()  # the unit is the root sum of squares of these variables, or 1
+    relative: bool = False  # whether the unit is the SD of what eta leaves unexplained, or 1
 
     @cached_property
     def membership(self) -> Floats:
@@ -52,9 +54,7 @@ class TermwisePrior:
         return [self.root[own][:, self.places[own]] for own in self.membership.astype(bool)]
 
     def unit(self, draws: Draws) -> Floats:
-        if not self.spreads:
-            return np.ones(len(draws))
-        return np.linalg.norm(np.hstack([draws.flat(name) for name in self.spreads]), axis=1)
+        return draws[UNIT] if self.relative else np.ones(len(draws))
 
     def squares(self, slopes: Floats) -> Floats:
         """Of each term, over the last axis, before they are divided by the unit's square."""
@@ -115,10 +115,10 @@ class TermwisePrior:
 
     def to_record(self) -> Record:
         arrays = {name: getattr(self, name).tolist() for name in ("places", "root", "term")}
-        return arrays | {"df": self.df, "spreads": self.spreads}
+        return arrays | {"df": self.df, "relative": self.relative}
 
     @classmethod
     def from_record(cls, record: Record) -> Self:
         places, term = (np.array(record[name], dtype=np.intp) for name in ("places", "term"))
         root = np.array(record["root"], dtype=float)
-        return cls(places, root, term, float(record["df"]), tuple(record["spreads"]))
+        return cls(places, root, term, float(record["df"]), bool(record["relative"]))

@@ -39,7 +39,7 @@ def coefficients(
         if rows:
             own = [names[row] for row in rows]
             draws = np.column_stack([posterior.rows[name] for name in own])
-            estimates = marks.bounds(draws, probability, len(posterior.each), posterior.bounds(own))
+            estimates = marks.bounds(draws, probability, posterior.widening, posterior.bounds(own))
             flag = "" if posterior.verdict.converged else " (not converged)"
             entries.append((marks.intervals(panel, rows, estimates, i, len(named)), model + flag))
     marks.zero_line(panel)

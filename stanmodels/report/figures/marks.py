@@ -12,7 +12,7 @@ from stanmodels.core.posterior import Posterior
 from stanmodels.core.protocol import Model
 from stanmodels.errors import LimitError, ModelError, suggestion
 from stanmodels.numerics.intervals import check_probability
-from stanmodels.numerics.rubin import Bounds, for_intervals
+from stanmodels.numerics.widening import Bounds, Widening
 from stanmodels.report.figures import canvas
 
 Names = str | Sequence[str] | None
@@ -102,11 +102,11 @@ def is_positive(posterior: Posterior[Model], name: str) -> bool:
 
 
 def bounds(
-    draws: Floats, probability: float, imputations: int, support: Bounds | None = None
+    draws: Floats, probability: float, widening: Widening, support: Bounds | None = None
 ) -> Floats:
     """The rows are the mean and the interval's two ends."""
     check_probability(probability)
-    spread = for_intervals(draws, imputations, support)
+    spread = widening.for_intervals(draws, support)
     ends = np.quantile(spread, [(1 - probability) / 2, (1 + probability) / 2], axis=0)
     return np.array([draws.mean(axis=0), *ends])
 
@@ -126,6 +126,18 @@ def rows_panel(ax: Axes | None, names: Sequence[str], series: int = 1, x: str = 
     name_rows(ax, names)
     ax.set_xlabel(caption, **canvas.TEXT)
     return ax
+
+
+def rows_panels(count: int, names: Sequence[str], x: str, ax: Axes | None = None) -> list[Axes]:
+    """Several such panels abreast, with the same rows."""
+    names = [canvas.wrapped(name, 22) for name in names]
+    panels = canvas.panels(count, ax, 0.8 + (canvas.LINE * canvas.lines(names) + 0.02) * len(names))
+    canvas.figure_of(panels[0]).supxlabel(canvas.wrapped(x, 100), **canvas.TEXT)
+    for panel in panels:
+        name_rows(panel, names)
+        place = panel.get_subplotspec()
+        panel.tick_params(labelleft=not place or place.is_first_col())
+    return panels
 
 
 def name_rows(ax: Axes, names: Sequence[str]) -> None:

@@ -55,7 +55,7 @@ def _number(ax: Axes, found: Clusters, alone: bool) -> None:
 
 def _co_clustering(ax: Axes, found: Clusters, alone: bool) -> None:
     together = found.co_clustering()
-    order = np.argsort(found.process.fitted(found.posterior.draws, slice(None)).mean(axis=0))
+    order = np.argsort(found.process.fitted(found.posterior.draws, 0).mean(axis=(0, 2)))
     image = ax.imshow(together.to_numpy()[np.ix_(order, order)], cmap="Greys", vmin=0, vmax=1)
     bar = ax.figure.colorbar(image, ax.inset_axes((1.04, 0, 0.05, 1)), ticks=[0, 0.5, 1])
     bar.ax.tick_params(labelsize=8)

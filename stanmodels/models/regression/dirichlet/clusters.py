@@ -84,10 +84,10 @@ class Clusters:
         """One new unit's effect for each posterior draw."""
         posterior = self.posterior
         rng = np.random.default_rng(posterior.options.seed if seed is None else checked_seed(seed))
-        return self.process.simulate(posterior.draws, 0, 1, rng)[:, 0]
+        return self.process.simulate(posterior.draws, 0, 1, rng)[:, 0, 0]
 
     def _labels(self) -> tuple[Ints, pd.Index]:
-        index = units(self.posterior)[1]
+        index = units(self.posterior, place=self.process.places[0])[1]
         if len(index) > MAX_PAIRED_UNITS:
             raise LimitError(
                 f"Comparing every pair of {len(index):,} units is past the limit of "

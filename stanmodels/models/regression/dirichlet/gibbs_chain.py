@@ -177,12 +177,12 @@ def _given_variances(
     if prior is None:
         return added, np.zeros(2)
     slopes = slice(len(coefficients) - prior.root.shape[1], len(coefficients))
-    unexplained = scales[SIGMA] ** 2 + scales[BASE_SD] ** 2 if prior.spreads else 1.0
+    unexplained = scales[SIGMA] ** 2 + scales[BASE_SD] ** 2 if prior.relative else 1.0
     rates = prior.df * unexplained + prior.squares(coefficients[slopes])
     weights = rng.chisquare(prior.df + prior.sizes) / rates
     added[slopes, slopes] = prior.precision(weights)
     tilt = prior.df / 2 * np.array([len(weights), weights.sum()])
-    return added, tilt if prior.spreads else np.zeros(2)
+    return added, tilt if prior.relative else np.zeros(2)
 
 
 def _scales(

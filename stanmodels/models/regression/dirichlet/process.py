@@ -7,8 +7,8 @@ are multiplied to reach the link's scale. Draws from Stan also keep `dp_stick_z`
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -21,12 +21,17 @@ from stanmodels.core.protocol import Estimator, Method, Record
 from stanmodels.core.variables import Variable
 from stanmodels.data import Design
 from stanmodels.data.types import Rows, Sample, WeightedRows
+from stanmodels.errors import ModelError
 from stanmodels.inference.corrected_laplace import CorrectedLaplace
-from stanmodels.models.regression.coordinates import Coordinates, initial_coordinates
+from stanmodels.models.regression.coordinates import Coordinates
 from stanmodels.models.regression.dirichlet.collapsed import CollapsedGibbs
-from stanmodels.models.regression.dirichlet.labels import with_labels
-from stanmodels.models.regression.dirichlet.stick_breaking import StickBreakingNuts
+from stanmodels.models.regression.dirichlet.stick_breaking import (
+    StickBreakingNuts,
+    first_coordinates,
+    with_sticks,
+)
 from stanmodels.models.regression.dirichlet.truncation import Truncation, atoms_needed
+from stanmodels.models.regression.dirichlet.unit_labels import with_labels
 from stanmodels.models.regression.families.family import Family, Values
 from stanmodels.models.regression.stan_target import laplace_start
 from stanmodels.models.regression.terms.effect import Effect, Expected, Nodes
@@ -52,7 +57,9 @@ class Dirichlet(Effect):
     stan_likelihood, stan_absorbed = "regression/dirichlet/mixture.stan", "mean_of_G"
 
     @classmethod
-    def learn(cls, design: Design, family: Family, sample: Sample) -> Record | None:
+    def learn(
+        cls, design: Design, family: Family, sample: Sample, stated: Collection[str]
+    ) -> Record | None:
         places = [i for i, grouping in enumerate(design.effects) if grouping.kind == cls.name]
         if not places:
             return None
@@ -65,6 +72,11 @@ class Dirichlet(Effect):
             copies = np.ones(len(answers))
         repeated = copies @ (answers > 1)
         is_told = repeated >= min(copies.sum() / 2, MIN_REPEATED_UNITS)
+        if not is_told and family.link.error_variance and len(design.effects) > 1:
+            raise ModelError(
+                "With one categorical answer for each unit, dp() cannot be told from the link's "
+                "error, and cannot stand beside normal effects. Keep one of them."
+            )
         return {"error_variance": 0.0 if is_told else family.link.error_variance}
 
     @property
@@ -81,10 +93,7 @@ class Dirichlet(Effect):
             Sampled, role="auxiliary", support="positive", fixable=True, needs_proper_prior=True
         )
         return (
-            *(
-                scale(name, row_labels=(labels[name],), stan_name=name, unexplained=name == "dp_sd")
-                for name in SCALES
-            ),
+            *(scale(name, row_labels=(labels[name],), stan_name=name) for name in SCALES),
             Variable(
                 "dp_clusters",
                 "auxiliary",
@@ -118,8 +127,18 @@ class Dirichlet(Effect):
 
     # Values.
 
-    def fitted(self, draws: Draws, units: slice | Ints) -> Floats:
-        labels = draws["dp_labels"][:, units].astype(np.intp)
+    def variance(self, draws: Draws) -> Floats:
+        return draws["dp_sd"] ** 2
+
+    @property
+    def stan_variance(self) -> str:
+        return "square(dp_sd)"
+
+    def fitted(self, draws: Draws, grouping: int, units: Ints | slice = slice(None)) -> Floats:
+        return self.values(draws, units)[..., None]
+
+    def values(self, draws: Draws, places: Ints | slice) -> Floats:
+        labels = draws["dp_labels"][:, places].astype(np.intp)
         return np.take_along_axis(draws["dp_atoms"], labels, axis=1)
 
     def simulate(self, draws: Draws, grouping: int, count: int, rng: np.random.Generator) -> Floats:
@@ -128,7 +147,7 @@ class Dirichlet(Effect):
         labels = np.zeros(chance.shape, dtype=np.intp)
         for edge in reached.T[:-1]:
             labels += chance > edge[:, None]
-        return np.take_along_axis(draws["dp_atoms"], labels, axis=1)
+        return np.take_along_axis(draws["dp_atoms"], labels, axis=1)[..., None]
 
     def stretch(self, draws: Draws) -> Floats | None:
         return draws.flat("dp_scale") if self.rescaled else None
@@ -152,7 +171,7 @@ class Dirichlet(Effect):
         return Nodes(draws.flat("dp_scale") * draws["dp_atoms"], draws["dp_weights"])
 
     def average(
-        self, expected: Expected, draws: Draws, values: Values, sd: Floats | None
+        self, expected: Expected, draws: Draws, rows: Rows, values: Values, sd: Floats | None
     ) -> Floats:
         nodes, total = self.integration_nodes(draws).used(), np.zeros(())
         for weight, at_atom in zip(nodes.weights.T, nodes.shifting(values), strict=True):
@@ -168,7 +187,7 @@ class Dirichlet(Effect):
 
     def coordinates(self, model: Regression, draws: Draws) -> Coordinates:
         sticks = Truncation(self, draws["dp_atoms"].shape[1])
-        return replace(initial_coordinates(model), latent=(sticks,))
+        return with_sticks(first_coordinates(model, self), sticks)
 
     @property
     def target_se(self) -> float:
@@ -177,7 +196,7 @@ class Dirichlet(Effect):
     def estimators(self, model: Regression) -> Mapping[str, Estimator]:
         from stanmodels.models.regression.dirichlet.urn_evidence import partitions_summed_out
 
-        if self.rescaled or model.prior_only:
+        if self.rescaled or model.prior_only or len(model.effects) > 1:
             return {}
         # Bridging over atoms is unreliable. The filter sets its own effort.
         urn = Estimator(

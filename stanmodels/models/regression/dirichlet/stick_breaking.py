@@ -72,7 +72,7 @@ class _Runs:
         self, process: Dirichlet, model: Regression, options: Options, may_give_up: bool
     ) -> None:
         self.process, self.options, self.may_give_up = process, options, may_give_up
-        self.coordinates = _guess(model, process)
+        self.coordinates = first_coordinates(model, process)
         self.visited: Draws | None = None
         self.steps = 0.0  # in a transition of the last run
         self._truncate(first_atoms(model))
@@ -163,7 +163,7 @@ class _Runs:
                 ", normal effects, or a smaller prior for dp_precision.",
             )
         self.atoms = atoms
-        self.coordinates = replace(self.coordinates, latent=(Truncation(self.process, atoms),))
+        self.coordinates = with_sticks(self.coordinates, Truncation(self.process, atoms))
 
 
 def first_atoms(model: Regression) -> int:
@@ -171,18 +171,29 @@ def first_atoms(model: Regression) -> int:
     return atoms_needed(model.priors.quantile("dp_precision", (np.arange(4000) + 0.5) / 4000))
 
 
-def _guess(model: Regression, process: Dirichlet) -> Coordinates:
-    """Scales from the model without its effects, whose parameters come first."""
+def first_coordinates(model: Regression, process: Dirichlet) -> Coordinates:
+    """From the model without the process, whose parameters come first."""
     own = {variable.name for variable in process.variables()}
     priors = replace(
         model.priors, variables=tuple(x for x in model.priors.variables if x.name not in own)
     )
     terms = {name: x for name, x in model.predictors["eta"].items() if name != process.name}
-    plain = laplace_start(
-        replace(model, predictors={**model.predictors, "eta": terms}, priors=priors)
-    )
+    rest = replace(model, predictors={**model.predictors, "eta": terms}, priors=priors)
     coordinates = initial_coordinates(model)
-    size, total = len(plain.mean), len(coordinates.origin)
-    z, root = np.zeros(total), 0.7 * np.eye(total)
-    z[:size], root[:size, :size] = plain.mean, np.linalg.cholesky(plain.covariance)
-    return coordinates.about(z, root)
+    if rest.effects:
+        found = rest.effects[0].coordinates(rest, Draws({}))
+    else:
+        plain = laplace_start(rest)
+        found = plain.parameterisation.coordinates.about(
+            plain.mean, np.linalg.cholesky(plain.covariance)
+        )
+    size, total = len(found.origin), len(coordinates.origin)
+    origin, basis = coordinates.origin.copy(), 0.7 * np.eye(total)
+    origin[:size], basis[:size, :size] = found.origin, found.basis
+    latent = tuple(part.in_terms_of(np.zeros(size), np.eye(size, total)) for part in found.latent)
+    return replace(coordinates, origin=origin, basis=basis, knees=found.knees, latent=latent)
+
+
+def with_sticks(coordinates: Coordinates, sticks: Truncation) -> Coordinates:
+    others = (part for part in coordinates.latent if not isinstance(part, Truncation))
+    return replace(coordinates, latent=(*others, sticks))

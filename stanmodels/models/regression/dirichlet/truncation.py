@@ -12,7 +12,7 @@ from scipy.special import log_ndtr
 from stanmodels.arrays import Floats
 from stanmodels.core.draws import Draws
 from stanmodels.errors import EvidenceError, Option
-from stanmodels.models.regression.dirichlet.labels import membership
+from stanmodels.models.regression.dirichlet.unit_labels import membership
 
 if TYPE_CHECKING:
     from stanmodels.models.regression.dirichlet.process import Dirichlet
@@ -60,6 +60,9 @@ class Truncation:
             "dp_atom_z": atom_z,
         }
 
+    def in_terms_of(self, shift: Floats, matrix: Floats) -> Truncation:
+        return self
+
     def decode(self, z: Floats, draws: Draws, points: Floats) -> dict[str, np.ndarray]:
         return self.broken(draws, points)
 
@@ -76,7 +79,7 @@ class Truncation:
         counts = membership(model, self.process)
         return {
             "H": self.atoms,
-            "J": counts.shape[0],
+            "U": counts.shape[0],
             "entries": counts.nnz,
             "entry_count": counts.data,
             "entry_row": counts.indices + 1,

@@ -11,7 +11,7 @@ import numpy as np
 from stanmodels.arrays import Floats
 from stanmodels.core.posterior import Posterior
 from stanmodels.models.regression.coordinates import initial_coordinates
-from stanmodels.models.regression.dirichlet.labels import membership
+from stanmodels.models.regression.dirichlet.unit_labels import membership
 from stanmodels.models.regression.dirichlet.urn_sampling import urn_evidence
 from stanmodels.models.regression.terms.effect import shifted
 from stanmodels.numerics.evidence import Evidence

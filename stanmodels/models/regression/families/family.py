@@ -77,15 +77,17 @@ class Family(ABC):
     def expected(self, values: Values, sd: Floats | None = None) -> Floats:
         """The mean or success probability, or each category's: (draws, rows, 1 or categories).
 
-        With `sd`, one per draw, it is averaged over a normal effect.
+        With `sd`, as (draws, rows or 1), it is averaged over a normal effect.
         """
         eta = values["eta"]
-        mean = self.link.inverse(eta) if sd is None else self.link.average(eta, sd[:, None])
+        mean = self.link.inverse(eta) if sd is None else self.link.average(eta, sd)
         return mean[..., None]
 
-    def summed(self, values: Values, total: Callable[[Floats], Floats], whole: float) -> Floats:
-        """`total` of each layer of `expected`: a weighted sum whose weights add up to `whole`."""
-        return np.column_stack([total(x) for x in np.moveaxis(self.expected(values), 2, 0)])
+    def summed(
+        self, values: Values, total: Callable[[Floats], Floats], whole: Floats | float
+    ) -> Floats:
+        """`total` of each layer of `expected`: weighted sums, whose weights add up to `whole`."""
+        return np.stack([total(x) for x in np.moveaxis(self.expected(values), 2, 0)], axis=-1)
 
     def compress(self, rows: WeightedRows) -> WeightedRows:
         """Fewer rows with the same total likelihood in each cell of groups, where there are any."""

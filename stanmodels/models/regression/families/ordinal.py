@@ -52,7 +52,7 @@ class Ordinal(Family):
         eta, thresholds = values["eta"], values["thresholds"]
         curves: Iterable[Floats] = self.cumulative(values)
         if sd is not None:
-            curves = (self.link.average(t[:, None] - eta, sd[:, None]) for t in thresholds.T)
+            curves = (self.link.average(t[:, None] - eta, sd) for t in thresholds.T)
         shape = np.broadcast_shapes(eta.shape, (len(thresholds), 1))
         chances = np.empty((*shape, thresholds.shape[1] + 1), order="F")
         chances[..., 0] = 0
@@ -62,9 +62,12 @@ class Ordinal(Family):
         chances[..., -1] += 1
         return np.maximum(chances, 0, out=chances)
 
-    def summed(self, values: Values, total: Callable[[Floats], Floats], whole: float) -> Floats:
-        up_to = np.array([total(layer) for layer in self.cumulative(values)])
-        return np.maximum(np.diff(up_to, axis=0, prepend=0.0, append=whole), 0.0).T
+    def summed(
+        self, values: Values, total: Callable[[Floats], Floats], whole: Floats | float
+    ) -> Floats:
+        up_to = [total(layer) for layer in self.cumulative(values)]
+        ends = np.stack([*up_to, np.broadcast_to(whole, up_to[0].shape)], axis=-1)
+        return np.maximum(np.diff(ends, prepend=0.0), 0.0)
 
     def stan_data(self, rows: WeightedRows, categories: int) -> dict[str, ArrayLike]:
         return {"y": rows.y.astype(int) + 1}

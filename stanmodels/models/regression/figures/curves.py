@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from stanmodels.models.regression.model import Regression
 
 _MAX_SERIES = 8
+_MAX_UNSORTED = 12
 
 
 def quantity(
@@ -28,7 +29,7 @@ def quantity(
     """Curves along a numeric variable with three or more values, and otherwise intervals."""
     model = derived.posterior.model
     keys = derived.index.to_frame(index=False).rename(columns=str)
-    estimates = marks.bounds(derived.values, probability, derived.imputations, derived.bounds)
+    estimates = marks.bounds(derived.values, probability, derived.widening, derived.bounds)
     if derived.lacks_mean.any():
         raise ModelError(f"{NO_MEAN} Read its quantiles in summary().")
     caption = f"{derived.title}; {marks.interval_words(probability)}"
@@ -122,28 +123,48 @@ def _intervals(
     caption: str,
     ax: Axes | None,
 ) -> Axes:
-    """The last level names the rows, and the others get a marker each, if they are few."""
+    """One level names the rows. The others get a marker each, or a panel if the rows are many."""
     model = derived.posterior.model
-    outer = keys.iloc[:, :-1]
-    series, names = _names(model, outer, brief=True), _names(model, keys.iloc[:, -1:])
+    if "variable" in keys and "contrast" in keys:
+        words = keys.variable.map(model.design.label) + ": " + keys.contrast
+        keys = keys.drop(columns=["variable", "contrast"]).assign(contrast=words)
+    level = keys.columns[-1]
+    if len(keys.drop(columns=level).drop_duplicates()) > _MAX_SERIES:
+        level = keys.nunique().idxmax()
+    outer = keys.drop(columns=level)
+    series = _names(model, outer, brief=True)
+    names = _names(model, keys[[level]], brief=keys[level].nunique() > _MAX_UNSORTED)
     if series.nunique() > _MAX_SERIES or not derived.index.is_unique:
         series, names = pd.Series("", names.index), _names(model, keys)
         rows, ticks = np.arange(len(names)), list(names)
     else:
         rows, distinct = pd.factorize(names)
         ticks = list(distinct)
-    panel = marks.rows_panel(ax, ticks, series.nunique(), caption)
+        if (
+            len(ticks) > _MAX_UNSORTED
+            and level not in ("category", "contrast")
+            and isinstance(keys[level][0], str)
+        ):
+            last = (series == series.iloc[-1]).to_numpy()
+            order = np.argsort(-np.bincount(rows[last], estimates[0, last], len(ticks)))
+            rows, ticks = np.argsort(order)[rows], [ticks[i] for i in order]
+    count = series.nunique()
+    if is_split := ax is None and count > 2 and len(ticks) > _MAX_UNSORTED:
+        panels = marks.rows_panels(count, ticks, caption)
+    else:
+        panels = [marks.rows_panel(ax, ticks, count, caption)] * count
     entries = []
-    for i, name in enumerate(series.unique()):
-        own = (series == name).to_numpy()
-        entries.append(
-            (marks.intervals(panel, rows[own], estimates[:, own], i, series.nunique()), name)
-        )
+    for i, (name, panel) in enumerate(zip(series.unique(), panels, strict=True)):
+        own, place = (series == name).to_numpy(), (0, 1) if is_split else (i, count)
+        entries.append((marks.intervals(panel, rows[own], estimates[:, own], *place), name))
+        if is_split:
+            panel.set_title(canvas.wrapped(name, 24), **canvas.TEXT)
     if derived.measure in ("difference", "effect", "probability"):
-        marks.zero_line(panel)
-    if len(entries) > 1:
-        canvas.legend(panel, entries, ax is None, _series_title(model, outer))
-    return panel
+        for panel in set(panels):
+            marks.zero_line(panel)
+    if count > 1 and not is_split:
+        canvas.legend(panels[0], entries, ax is None, _series_title(model, outer))
+    return panels[0]
 
 
 def _distribution(

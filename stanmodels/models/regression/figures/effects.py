@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -21,31 +22,50 @@ MAX_NAMED = 60
 def effects(
     posterior: Posterior[Regression],
     grouping: str | None = None,
+    term: str | None = None,
     *,
     probability: float = 0.95,
     names: bool = True,
     ax: Axes | None = None,
 ) -> Figure:
-    """One grouping's effects in order of size: by default the first's. Few groups get `names`."""
-    terms = posterior.model.design.effects
-    grouping = grouping or (terms[0].name if terms else "") or None
+    """One grouping's effects, by default the first's, with a panel for each term or for `term`.
+
+    The groups are in the order of the first panel. Few groups get `names`.
+    """
+    design = posterior.model.design
+    grouping = grouping or (design.effects[0].name if design.effects else "") or None
     places, index = units(posterior, grouping)
-    blocks = (
-        unit_effects(posterior, start, min(start + 500, places.stop)) for start in places[::500]
-    )
-    estimates = np.hstack([marks.bounds(x, probability, len(posterior.each)) for x in blocks])
-    order = np.argsort(-estimates[0], kind="stable")
-    subject = posterior.model.design.label(grouping) if grouping else "each row"
+    blocks = (unit_effects(posterior, places[i : i + 500]) for i in range(0, len(places), 500))
+    estimates = np.hstack([marks.bounds(x, probability, posterior.widening) for x in blocks])
+    has_terms = index.names[-1] == "term"
+    of_term = index.get_level_values("term") if has_terms else pd.Index(["Intercept"] * len(index))
+    terms = marks.chosen(list(of_term.unique()), term)
+    first = of_term == terms[0]
+    order = np.argsort(-estimates[0, first], kind="stable")
+    groups = (index.droplevel("term") if has_terms else index)[first][order]
+    subject = design.label(grouping) if grouping else "each row"
     caption = f"Effect of {subject}, {marks.interval_words(probability)}"
-    if names and len(order) <= MAX_NAMED:
-        panel = marks.rows_panel(ax, [str(label) for label in index[order]], x=caption)
-        marks.intervals(panel, np.arange(len(order)), estimates[:, order])
+    is_named = names and len(order) <= MAX_NAMED
+    ticks = list(map(str, groups))
+    if is_named and len(terms) > 1:
+        panels = marks.rows_panels(len(terms), ticks, caption, ax)
     else:
-        panel, rank = canvas.single(ax, 3.0), np.arange(1, len(order) + 1)
-        mean, lower, upper = estimates[:, order]
-        panel.hlines(rank, lower, upper, color="0.7", linewidth=0.6)
-        panel.plot(mean, rank, "o", color="black", markersize=1.5)
-        panel.set_ylim(len(order) + 0.5, 0.5)
-        canvas.label(panel, caption, "Rank", width=42)
-    marks.zero_line(panel)
-    return canvas.finish(panel, ax is None, posterior)
+        panels = (
+            [marks.rows_panel(ax, ticks, x=caption)]
+            if is_named
+            else canvas.panels(len(terms), ax, 2.5)
+        )
+    for name, panel in zip(terms, panels, strict=True):
+        own = estimates[:, of_term == name][:, order]
+        if is_named:
+            marks.intervals(panel, np.arange(len(order)), own)
+        else:
+            rank = np.arange(1, len(order) + 1)
+            panel.hlines(rank, own[1], own[2], color="0.7", linewidth=0.6)
+            panel.plot(own[0], rank, "o", color="black", markersize=1.5)
+            panel.set_ylim(len(order) + 0.5, 0.5)
+            canvas.label(panel, caption, "Rank", width=28 if terms[1:] else 42)
+        if has_terms:
+            panel.set_title(canvas.wrapped(design.label(name), 24), **canvas.TEXT)
+        marks.zero_line(panel)
+    return canvas.finish(panels[0], ax is None, posterior)

@@ -36,7 +36,7 @@ def latent(
     fixed = (term for term in model.terms if term.stan_addend and term not in model.effects)
     eta = sum((term.contribution(draws, case) for term in fixed), np.zeros((len(draws), 1)))
     thresholds = draws.arrays.get("thresholds", 0.0)
-    cuts, lower, upper = marks.bounds(thresholds - eta, probability, len(posterior.each))
+    cuts, lower, upper = marks.bounds(thresholds - eta, probability, posterior.widening)
     reach = float(link.forward(np.array(0.997)))
     edges = np.r_[min(-reach, cuts[0] - reach / 5), cuts, max(reach, cuts[-1] + reach / 5)]
     chances = np.diff(link.inverse(cuts), prepend=0, append=1)

@@ -11,9 +11,11 @@ import pandas as pd
 
 from stanmodels.arrays import Ints
 from stanmodels.core.draws import Draws
+from stanmodels.data.groups import combinations
 from stanmodels.data.types import Grouping, Rows
 from stanmodels.errors import DataError, ModelError, suggestion
-from stanmodels.formula.levels import show
+from stanmodels.formula.levels import row_words, show
+from stanmodels.io.columns import plain_column
 from stanmodels.models.regression.families.family import Values
 from stanmodels.models.regression.merging import distinct
 from stanmodels.models.regression.terms.effect import shifted
@@ -27,6 +29,10 @@ CACHED_CELLS = 2**16  # draws x rows at a time, so that the work stays in the pr
 
 def group_columns(model: Regression) -> list[str]:
     return list(dict.fromkeys(name for term in model.design.effects for name in term.columns))
+
+
+def used_columns(model: Regression, frame: pd.DataFrame) -> list[str]:
+    return [x for x in frame if x in (*group_columns(model), *model.design.predictors)]
 
 
 def is_averaged(model: Regression, groups: str) -> bool:
@@ -52,14 +58,17 @@ def encode(model: Regression, frame: pd.DataFrame | None, groups: str) -> Rows:
                 "groups='average' to average over the groups."
             )
     rows = model.design.encode(frame, new_groups=True)
+    names = used_columns(model, frame)
     placed = tuple(
-        _place_unseen(term, positions, frame, groups)
+        _place_unseen(term, positions, frame, groups, names)
         for term, positions in zip(model.design.effects, rows.groups, strict=True)
     )
     return Rows(rows.X, rows.offset, rows.trials, placed)
 
 
-def _place_unseen(term: Grouping, positions: Ints, frame: pd.DataFrame, groups: str) -> Ints:
+def _place_unseen(
+    term: Grouping, positions: Ints, frame: pd.DataFrame, groups: str, names: list[str]
+) -> Ints:
     distinct, first, which = np.unique(positions, return_index=True, return_inverse=True)
     unseen = np.flatnonzero(distinct >= len(term.levels))
     labels = frame[list(term.columns)].iloc[first[unseen]].itertuples(index=False)
@@ -73,13 +82,26 @@ def _place_unseen(term: Grouping, positions: Ints, frame: pd.DataFrame, groups: 
         if groups == "known":
             label = ":".join(map(show, values))
             raise DataError(
-                f"{term.name!r} has the group {label!r}, which the model was not fitted to. "
-                f"{suggestion(label, term.levels)} For unseen groups, pass groups='new' to draw "
-                "their effects, or groups='average' to average over them."
+                f"{term.name!r} has the group {label!r}, which the model was not fitted to. It is "
+                f"in {row_words(frame, names, first[i])}. {suggestion(label, term.levels)} For "
+                "unseen groups, pass groups='new' to draw their effects, or groups='average' to "
+                "average over them."
             )
         digest = sha256("\0".join(map(show, values)).encode()).digest()
         distinct[i] = len(term.levels) + int.from_bytes(digest[:7])
     return distinct[which]
+
+
+def unseen_groups(model: Regression, frame: pd.DataFrame) -> dict[str, list[str]]:
+    """The labels of each grouping's groups that the model was not fitted to."""
+    found = {}
+    for one in model.design.effects:
+        if one.columns and set(one.columns) <= set(frame.columns):
+            own = frame[list(one.columns)].drop_duplicates()
+            columns = {name: plain_column(name, own[name]).values for name in own}
+            labels = combinations(one.columns, columns, model.design.column_levels)[1]
+            found[one.name] = sorted(set(labels) - set(one.levels))
+    return {name: labels for name, labels in found.items() if labels}
 
 
 def distinct_rows(rows: Rows, averaged: bool) -> tuple[Rows, Ints]:
@@ -98,19 +120,19 @@ def blocks(rows: Rows, draws: int) -> Iterator[tuple[slice, Rows]]:
 def with_new_effects(
     model: Regression,
     draws: Draws,
+    rows: Rows,
     values: Values,
     rng: np.random.Generator,
     groups: tuple[Ints, ...] | None = None,
 ) -> Values:
     """Drawn afresh for each of these groups, or else for each row, from what an average is over."""
-    count = values["eta"].shape[1]
     for effect in model.effects:
         if groups is None and model.averages_fitted_groups and model.has_units(effect):
             weights = model.sample.weights if effect.per_row else None
-            drawn = effect.resampled(draws, count, weights, rng)
+            drawn = effect.resampled(draws, rows, weights, rng)
         else:
             drawn = effect.afresh(
-                draws, groups or (np.arange(count),) * len(model.design.effects), rng
+                draws, rows, groups or (np.arange(len(rows)),) * len(model.design.effects), rng
             )
         values = shifted(values, drawn)
     return values

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+import numpy as np
 import pandas as pd
 
 from stanmodels.analysis.summary import draws_frame, summarise
@@ -18,7 +19,9 @@ if TYPE_CHECKING:
 _UNITS_AT_ONCE = 250
 
 
-def units(posterior: Posterior[Regression], grouping: str | None = None) -> tuple[range, pd.Index]:
+def units(
+    posterior: Posterior[Regression], grouping: str | None = None, place: int | None = None
+) -> tuple[list[int], pd.Index]:
     """Where a grouping's effects stand among all of them, and their labels."""
     model = posterior.model
     terms = model.design.effects
@@ -28,25 +31,38 @@ def units(posterior: Posterior[Regression], grouping: str | None = None) -> tupl
     if grouping is not None and grouping not in names:
         hint = suggestion(grouping, filter(None, names)) or "With dp(), leave the grouping out."
         raise ModelError(f"This model has no grouping {grouping!r}. {hint}")
-    if all(x.withheld and not x.levels for x in terms if grouping in (None, x.name)):
+    chosen = [i for i, name in enumerate(names) if grouping in (None, name) and place in (None, i)]
+    if all(terms[i].withheld and not terms[i].levels for i in chosen):
         raise ModelError(
             "The fit was saved without the effects of these groups, which may be people. To keep "
             "them, save it with ",
             Option("small_groups", True),
             ".",
         )
-    if not terms[0].columns:
-        return range(len(model.sample.y)), model.sample.frame.index
-    if grouping is None and len(terms) > 1:
-        pairs = [(term.name, level) for term in terms for level in term.levels]
-        return range(len(pairs)), pd.MultiIndex.from_tuples(pairs, names=["grouping", "group"])
-    which = names.index(grouping) if grouping else 0
-    start, term = sum(len(term.levels) for term in terms[:which]), terms[which]
-    return range(start, start + len(term.levels)), pd.Index(term.levels, name=term.name)
+    within = [x.names_within(g) for x in model.effects for g in range(len(x.places))]
+    groups = [term.levels if term.columns else model.sample.frame.index for term in terms]
+    keys = [
+        (i, names[i], group, name)
+        for i in range(len(terms))
+        for group in groups[i]
+        for name in within[i] or ["Intercept"]
+    ]
+    places = [at for at, key in enumerate(keys) if key[0] in chosen]
+    if len(chosen) == 1 and not within[chosen[0]]:
+        own = groups[chosen[0]]
+        index = pd.Index(own, name=names[chosen[0]]) if terms[chosen[0]].columns else own
+    else:
+        is_one = len({names[i] for i in chosen}) == 1
+        levels = ["grouping", names[chosen[0]] if is_one else "group", "term"]
+        shown = slice(int(is_one), 3 if any(within[i] for i in chosen) else 2)
+        index = pd.MultiIndex.from_tuples(
+            [keys[at][1:][shown] for at in places], names=levels[shown]
+        )
+    return places, index
 
 
-def unit_effects(posterior: Posterior[Regression], start: int, stop: int) -> Floats:
-    return posterior.model.values("effects", posterior.draws, slice(start, stop))
+def unit_effects(posterior: Posterior[Regression], places: list[int]) -> Floats:
+    return posterior.model.effect_values(posterior.draws, np.array(places, dtype=np.intp))
 
 
 def effect_summary(
@@ -57,15 +73,15 @@ def effect_summary(
 ) -> pd.DataFrame:
     places, index = units(posterior, grouping)
     tables = []
-    for start in places[::_UNITS_AT_ONCE]:
-        values = unit_effects(posterior, start, min(start + _UNITS_AT_ONCE, places.stop))
+    for start in range(0, len(places), _UNITS_AT_ONCE):
+        values = unit_effects(posterior, places[start : start + _UNITS_AT_ONCE])
         numbered = pd.RangeIndex(values.shape[1])
-        chains, parts = posterior.by_chain(values), len(posterior.each)
-        tables.append(summarise(chains, numbered, quantiles, probability, parts))
+        chains = posterior.by_chain(values)
+        tables.append(summarise(chains, numbered, quantiles, probability, posterior.widening))
     return pd.concat(tables).set_axis(index)
 
 
 def effect_draws(posterior: Posterior[Regression], grouping: str | None = None) -> pd.DataFrame:
     places, index = units(posterior, grouping)
-    values = unit_effects(posterior, places.start, places.stop)
+    values = unit_effects(posterior, places)
     return draws_frame(posterior.by_chain(values), index)

@@ -8,15 +8,18 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from stanmodels.arrays import Floats
-from stanmodels.core.draws import Draws
+from stanmodels.arrays import Floats, Ints
+from stanmodels.core.draws import CHUNK_CELLS, Draws
 from stanmodels.core.observations import measure
 from stanmodels.core.options import Stream, generator
 from stanmodels.core.posterior import Posterior
 from stanmodels.data.types import Rows
 from stanmodels.errors import DataError, LimitError
 from stanmodels.io.reading import as_frame
+from stanmodels.models.regression.merging import distinct
 from stanmodels.models.regression.quantities import cases
+from stanmodels.numerics.intervals import check_probability
+from stanmodels.numerics.widening import Bounds
 
 if TYPE_CHECKING:
     from stanmodels.models.regression.model import Regression
@@ -55,17 +58,78 @@ def predict(
     return pd.DataFrame(total / len(posterior.each), index=index, columns=names)
 
 
-def weighted_sum(
-    model: Regression, draws: Draws, rows: Rows, weights: Floats, averaged: bool, seed: int
+def with_intervals(
+    posterior: Posterior[Regression],
+    newdata: object,
+    groups: str,
+    seed: int | None,
+    draws: int | None,
+    probability: float,
+) -> pd.DataFrame:
+    """`predict`, with the ends of a central interval beside each column."""
+    check_probability(probability)
+    frame = None if newdata is None else as_frame(newdata)
+    means = predict(posterior, frame, groups, seed, draws)
+    averaged, parts = cases.is_averaged(posterior.model, groups), list(posterior.parts(draws, seed))
+    encoded = [cases.encode(model, frame, groups) for model, _, _ in parts]
+    first, which = distinct((cases.distinct_rows(x, averaged)[1] for x in encoded), len(means))
+    parts = [(x, x.for_averaging(own) if averaged else own, number) for x, own, number in parts]
+    ends, levels = np.empty((2, len(first), means.shape[1])), [-probability, probability]
+    step = max(1, CHUNK_CELLS // (len(posterior.draws) * means.shape[1]))
+    for start in range(0, len(first), step):
+        some = first[start : start + step]
+        values = np.vstack(
+            [
+                _expected(model, own, rows.take(some), averaged, number)
+                for (model, own, number), rows in zip(parts, encoded, strict=True)
+            ]
+        )
+        spread = posterior.widening.for_intervals(values, bounds(posterior.model))
+        ends[:, start : start + step] = np.quantile(spread, 0.5 + np.array(levels) / 2, axis=0)
+    table = np.stack([means.to_numpy(), *ends[:, which]], axis=2).reshape(len(means), -1)
+    names = [measure(posterior.model.family.kind), "lower", "upper"]
+    if means.shape[1] == 1:
+        return pd.DataFrame(table, means.index, names)
+    return pd.DataFrame(table, means.index, pd.MultiIndex.from_product([means.columns, names]))
+
+
+def bounds(model: Regression) -> Bounds | None:
+    """Of the expected outcome."""
+    if measure(model.family.kind) == "probability":
+        return 0.0, 1.0
+    return (0.0, np.inf) if model.family.kind == "count" else None
+
+
+def weighted_sums(
+    model: Regression,
+    draws: Draws,
+    rows: Rows,
+    weights: Floats,
+    subgroup: Ints,
+    averaged: bool,
+    seed: int,
 ) -> Floats:
-    """The rows' expected outcomes times their weights, summed: (draws, 1 or categories)."""
-    rows, which = cases.distinct_rows(rows, averaged)
-    weights = np.bincount(which, weights).astype(float, copy=False)
-    total = np.zeros((len(draws), len(columns(model))))
-    for block, some in cases.blocks(rows, len(draws)):
-        own = weights[block]
-        total += _summed(model, draws, some, averaged, seed, own.__rmatmul__, own.sum())
-    return total
+    """The rows' expected outcomes times their weights: (draws, subgroups, 1 or categories)."""
+    total = np.zeros((subgroup.max() + 1, len(draws), len(columns(model))))
+    which = cases.distinct_rows(rows, averaged)[1]
+    first, kind = distinct([which, subgroup], len(rows))
+    weights = np.bincount(kind, weights).astype(float, copy=False)
+    # In this order a block has few subgroups and few groups.
+    order = np.lexsort([*(group[first] for group in rows.groups), subgroup[first]])
+    order = order[weights[order] != 0]
+    weights, subgroup = weights[order], subgroup[first[order]]
+    for block, some in cases.blocks(rows.take(first[order]), len(draws)):
+        present = np.unique(subgroup[block])
+        own = weights[block, None] * (subgroup[block, None] == present)
+        sums = _summed(model, draws, some, averaged, seed, own.__rmatmul__, own.sum(axis=0))
+        total[present] += sums.swapaxes(0, 1)
+    return total.swapaxes(0, 1)
+
+
+def _expected(model: Regression, draws: Draws, rows: Rows, averaged: bool, seed: int) -> Floats:
+    if averaged:
+        return model.expected_on_average(draws, rows)
+    return model.family.expected(model.evaluate(draws, rows, seed))
 
 
 def _summed(
@@ -75,13 +139,13 @@ def _summed(
     averaged: bool,
     seed: int | None,
     total: Callable[[Floats], Floats],
-    whole: float,
+    whole: Floats | float,
 ) -> Floats:
     """As `Family.summed`."""
     if not averaged:
         return model.family.summed(model.evaluate(draws, rows, seed), total, whole)
     expected = model.expected_on_average(draws, rows)
-    return np.column_stack([total(layer) for layer in np.moveaxis(expected, 2, 0)])
+    return np.stack([total(layer) for layer in np.moveaxis(expected, 2, 0)], axis=-1)
 
 
 def simulate(
@@ -112,6 +176,6 @@ def simulate(
         for block, rows in cases.blocks(cases.encode(model, frame, groups), length):
             values = model.evaluate(own, rows, own_seed, model.effects if averaged else ())
             if averaged:
-                values = cases.with_new_effects(model, own, values, rng)
+                values = cases.with_new_effects(model, own, rows, values, rng)
             simulated[:, block] = model.family.simulate(rng, rows.trials, values)
     return outcomes.reshape(-1, size)

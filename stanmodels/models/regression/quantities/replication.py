@@ -55,7 +55,9 @@ class ReplicatedCases:
             values = self._shared(chunk, rng)
             values |= {name: values[name][:, self.row_of] for name in model.predictors}
             if cases.is_averaged(model, self.groups):
-                values = cases.with_new_effects(model, chunk, values, rng)
+                values = cases.with_new_effects(
+                    model, chunk, model.sample.take(self.row_of), values, rng
+                )
             yield model.family.simulate(rng, trials, values)
 
     def category_counts(self) -> Iterator[Ints]:
@@ -94,5 +96,7 @@ class ReplicatedCases:
             return model.evaluate(chunk, sample, self.seed)
         values = model.evaluate(chunk, sample, leaving_out=model.effects)
         return (
-            values if averaged else cases.with_new_effects(model, chunk, values, rng, sample.groups)
+            values
+            if averaged
+            else cases.with_new_effects(model, chunk, sample, values, rng, sample.groups)
         )

@@ -1,4 +1,4 @@
-"""The cases that a quantity of interest is averaged over, with some of their columns set."""
+"""The values that a quantity of interest sets columns to."""
 
 from __future__ import annotations
 
@@ -12,10 +12,9 @@ import numpy as np
 import pandas as pd
 
 from stanmodels.arrays import Floats
-from stanmodels.errors import DataError, LimitError, ModelError, suggestion
+from stanmodels.errors import LimitError, ModelError, suggestion
 from stanmodels.formula.levels import Levels, show
-from stanmodels.io.reading import as_frame
-from stanmodels.models.regression.quantities import cases, nesting
+from stanmodels.models.regression.quantities import cases
 
 if TYPE_CHECKING:
     from stanmodels.models.regression.model import Regression
@@ -106,28 +105,6 @@ def group_treatment(
     return groups
 
 
-def population(model: Regression, over: Any) -> tuple[pd.DataFrame, Floats]:
-    """The cases, and their weights, which sum to one."""
-    if isinstance(over, str) and over == "typical":
-        return pd.DataFrame(typical_case(model), index=[0]), np.ones(1)
-    if isinstance(over, str):
-        if over != "observed":
-            raise ModelError(f"over is 'observed', 'typical' or a DataFrame, not {over!r}.")
-        return model.sample.frame, model.sample.weights / model.sample.weights.sum()
-    frame, name = as_frame(over), model.design.weights
-    if not len(frame):
-        raise DataError("over= has no rows. Check any filter that made it.")
-    weights: Floats = np.ones(len(frame))
-    if name in frame.columns:
-        weights = numbers(frame[name])
-        if not (np.isfinite(weights).all() and weights.min() >= 0 and weights.any()):
-            raise DataError(
-                f"The weights {name!r} in over= must be numbers from zero up, and not all zero. "
-                "Correct them, or drop the column to weigh the rows equally."
-            )
-    return frame, weights / weights.sum()
-
-
 def typical_case(model: Regression) -> dict[str, Any]:
     """Each factor at its commonest level and each number at its mean. A number that the formula
     compares with something is at its median, which is a value that occurs."""
@@ -182,33 +159,3 @@ def value_label(model: Regression, name: str, value: Any) -> str:
     if model.design.uses.get(name) == {"match"}:
         value = model.design.value_labels.get(name, {}).get(value, value)
     return f"{value:.6g}" if isinstance(value, float) and value % 1 else show(value)
-
-
-def in_words(
-    model: Regression, over: Any, groups: str, at: Scenarios, moved: str = ""
-) -> list[str]:
-    """What a quantity holds fixed and what it averages over."""
-
-    def listed(values: Mapping[str, Any]) -> str:
-        return ", ".join(f"{x} = {value_label(model, x, value)}" for x, value in values.items())
-
-    notes = [f"At {listed(at.fixed)}."] if at.fixed else []
-    if not isinstance(over, str):
-        frame = as_frame(over)
-        weighted = (
-            f", weighted by {model.design.weights}" if model.design.weights in frame.columns else ""
-        )
-        notes.append(f"Averaged over the {len(frame):,} given row(s){weighted}.")
-    elif over == "observed":
-        weighted = f", weighted by {model.design.weights}" if model.design.weights else ""
-        notes.append(f"Averaged over the {model.n:,} observed cases{weighted}.")
-    else:
-        moving = {*at.names, moved, *nesting.followers(model, [*at.names, moved])}
-        rest = {x: v for x, v in typical_case(model).items() if x not in moving}
-        notes.append(f"For the typical case{': ' if rest else ''}{listed(rest)}.")
-    if cases.is_averaged(model, groups):
-        kind = "fitted" if model.averages_fitted_groups else "distribution of the"
-        notes.append(f"Averaged over the {kind} effects.")
-    elif model.effects:
-        notes.append("With each case's own group effect.")
-    return notes

@@ -37,7 +37,6 @@ class Constant(Term):
             stan_name=own.name,
             square=own.square[0] if own.square else "",
             fixable=own.fixable,
-            unexplained=own.is_residual_sd,
             needs_proper_prior=own.needs_proper_prior,
         )
         if not own.square:
@@ -56,6 +55,13 @@ class Constant(Term):
 
     def contribution(self, draws: Draws, rows: Rows) -> Floats:
         return draws.flat(self.parameter.name)
+
+    def variance(self, draws: Draws) -> Floats | float:
+        return draws[self.parameter.name] ** 2 if self.parameter.is_residual_sd else 0.0
+
+    @property
+    def stan_variance(self) -> str:
+        return f"square({self.parameter.name})" if self.parameter.is_residual_sd else ""
 
     def derived(self, draws: Draws) -> dict[str, np.ndarray]:
         square = self.parameter.square

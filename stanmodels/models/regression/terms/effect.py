@@ -16,6 +16,7 @@ from stanmodels.core.options import generator
 from stanmodels.core.protocol import Estimator, Geometry, Method
 from stanmodels.core.variables import Variable
 from stanmodels.data.types import Grouping, Rows, Sample, WeightedRows
+from stanmodels.errors import ModelError, Option
 from stanmodels.models.regression.families.family import Values
 from stanmodels.models.regression.terms.term import Term
 
@@ -78,11 +79,6 @@ class Effect(Term, ABC):
         return np.array([len(grouping.levels) for grouping in self.groupings])
 
     @property
-    def starts(self) -> Ints:
-        """Where each grouping begins among the units."""
-        return np.cumsum(self.sizes) - self.sizes
-
-    @property
     def per_row(self) -> bool:
         """Whether each case is a unit of its own."""
         return not self.groupings[0].columns
@@ -95,12 +91,24 @@ class Effect(Term, ABC):
     # Values.
 
     @abstractmethod
-    def fitted(self, draws: Draws, units: slice | Ints) -> Floats:
-        """The reported effects of these units: (draws, units)."""
+    def fitted(self, draws: Draws, grouping: int, units: Ints | slice = slice(None)) -> Floats:
+        """The reported effects of a grouping's units: (draws, units, the effects of each)."""
 
     @abstractmethod
     def simulate(self, draws: Draws, grouping: int, count: int, rng: np.random.Generator) -> Floats:
-        """The effects of so many new units, on the same scale."""
+        """The same for so many new units."""
+
+    def values(self, draws: Draws, places: Ints) -> Floats:
+        """Some of all its effects, side by side."""
+        return draws[self.by_unit][:, places]
+
+    def added(self, effects: Floats, grouping: int, group: Ints, rows: Rows) -> Floats:
+        """What such effects add to eta, for rows in these groups."""
+        return effects[..., 0].take(group, axis=1)
+
+    def names_within(self, grouping: int) -> list[str]:
+        """Of a unit's effects, unless it has only an intercept."""
+        return []
 
     def stretch(self, draws: Draws) -> Floats | None:
         """What carries the reported parameters and effects to the link's scale, if they differ."""
@@ -115,27 +123,24 @@ class Effect(Term, ABC):
         draw, which depends only on the seed and the group's position. Without a seed it gets the
         `log_mean`."""
         if self.per_row:
-            return self._stretched(draws, self.fitted(draws, slice(None)))
-        total = np.zeros((len(draws), len(rows)))
-        for g, (place, start, size) in enumerate(
-            zip(self.places, self.starts, self.sizes, strict=True)
-        ):
-            group = rows.groups[place]
-            known = group < size
-            total[:, slice(None) if known.all() else known] += self.fitted(
-                draws, start + group[known]
-            )
-            if seed is None:
-                total[:, ~known] += draws[self.log_mean][:, [g]]
-                continue
-            for new in np.unique(group[~known]):
-                total[:, group == new] += self.simulate(draws, g, 1, generator(seed, g, new))
-        return self._stretched(draws, total)
+            return self._stretched(draws, self.fitted(draws, 0)[..., 0])
+        parts = []
+        for g, (place, size) in enumerate(zip(self.places, self.sizes, strict=True)):
+            present, which = np.unique(rows.groups[place], return_inverse=True)
+            each = [self.fitted(draws, g, present[present < size])]
+            for new in present[present >= size]:
+                each.append(self.simulate(draws, g, 1, generator(seed or 0, place, new)))
+            parts.append(self.added(np.hstack(each) if each[1:] else each[0], g, which, rows))
+            if seed is None and (unseen := np.flatnonzero(rows.groups[place] >= size)).size:
+                parts[-1][:, unseen] = self.log_means(draws, g, rows.take(unseen))
+        return self._stretched(draws, sum(parts[1:], parts[0]))
 
-    def afresh(self, draws: Draws, groups: tuple[Ints, ...], rng: np.random.Generator) -> Floats:
+    def afresh(
+        self, draws: Draws, rows: Rows, groups: tuple[Ints, ...], rng: np.random.Generator
+    ) -> Floats:
         """The same with every effect drawn anew. `groups` numbers each row's, in each grouping."""
-        own = [groups[place] for place in self.places]
-        parts = [self.simulate(draws, g, x.max() + 1, rng)[:, x] for g, x in enumerate(own)]
+        own = enumerate(groups[place] for place in self.places)
+        parts = [self.added(self.simulate(draws, g, x.max() + 1, rng), g, x, rows) for g, x in own]
         return self._stretched(draws, np.sum(parts, axis=0))
 
     @property
@@ -144,25 +149,43 @@ class Effect(Term, ABC):
         return f"{self.name}_log_mean"
 
     def log_mean_exp(self, draws: Draws, weights: Floats | None) -> Floats:
-        """Of each grouping's fitted effects: (draws, groupings). `weights` are those of rows."""
+        """Of each grouping's first effects: (draws, groupings). `weights` are those of rows."""
         shares = [weights] if weights is not None else [np.ones(size) for size in self.sizes]
         columns = []
-        for start, own in zip(self.starts, shares, strict=True):
-            each = (self.fitted(x, slice(start, start + len(own))) for x in draws.chunks(len(own)))
+        for g, own in enumerate(shares):
+            each = (self.fitted(chunk, g)[..., 0] for chunk in draws.chunks(len(own)))
             columns.append(np.hstack([logsumexp(x, 1, own / own.sum()) for x in each]))
         return np.column_stack(columns)
 
-    def resampled(
-        self, draws: Draws, count: int, weights: Floats | None, rng: np.random.Generator
-    ) -> Floats:
-        """For so many rows, the effects of fitted units that are picked at random."""
-        total = np.zeros((len(draws), count))
-        for start, size in zip(self.starts, self.sizes, strict=True):
-            size, shares = (
-                (size, None) if weights is None else (len(weights), weights / weights.sum())
+    def log_means(self, draws: Draws, grouping: int, rows: Rows) -> Floats:
+        """The log of the mean of exp(what a fitted unit would add to each row)."""
+        if not self.names_within(grouping):
+            return draws[self.log_mean][:, [grouping]]
+        if self.groupings[grouping].withheld:
+            raise ModelError(
+                "An average count with random slopes needs the groups' effects, and the fit was "
+                "saved without them. Save it with ",
+                Option("small_groups", True),
+                ".",
             )
-            picked = rng.choice(size, total.shape, p=shares)
-            total += np.take_along_axis(self.fitted(draws, slice(start, start + size)), picked, 1)
+        effects, total = self.fitted(draws, grouping), np.full((len(draws), len(rows)), -np.inf)
+        for unit in range(self.sizes[grouping]):
+            total = np.logaddexp(
+                total, self.added(effects, grouping, np.full(len(rows), unit), rows)
+            )
+        return total - np.log(self.sizes[grouping])
+
+    def resampled(
+        self, draws: Draws, rows: Rows, weights: Floats | None, rng: np.random.Generator
+    ) -> Floats:
+        """For each row, the effects of fitted units that are picked at random."""
+        total, shares = np.zeros(()), None if weights is None else weights / weights.sum()
+        for g in range(len(self.places)):
+            effects = self.fitted(draws, g)
+            picked = rng.choice(effects.shape[1], (len(draws), len(rows), 1), p=shares)
+            total = total + self.added(
+                np.take_along_axis(effects, picked, 1), g, np.arange(len(rows)), rows
+            )
         return total
 
     def _stretched(self, draws: Draws, effects: Floats) -> Floats:
@@ -181,7 +204,7 @@ class Effect(Term, ABC):
 
     @abstractmethod
     def average(
-        self, expected: Expected, draws: Draws, values: Values, sd: Floats | None
+        self, expected: Expected, draws: Draws, rows: Rows, values: Values, sd: Floats | None
     ) -> Floats:
         """`expected`, averaged over the distribution of these effects."""
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from typing import TYPE_CHECKING
 
 from stanmodels.arrays import Floats
@@ -22,7 +23,9 @@ class Intercept(Term):
     name, stan_addend, varies_by_row = "intercept", "intercept", False
 
     @classmethod
-    def learn(cls, design: Design, family: Family, sample: Sample) -> Record | None:
+    def learn(
+        cls, design: Design, family: Family, sample: Sample, stated: Collection[str]
+    ) -> Record | None:
         return {} if design.has_intercept else None
 
     def variables(self) -> tuple[Variable, ...]:

@@ -1,5 +1,7 @@
 """The offsets: a part of eta whose coefficient is one."""
 
+from collections.abc import Collection
+
 from numpy.typing import ArrayLike
 
 from stanmodels.arrays import Floats
@@ -15,7 +17,9 @@ class Offset(Term):
     name, stan_file, stan_addend = "offset", "regression/terms/offset.stan", "eta_offset"
 
     @classmethod
-    def learn(cls, design: Design, family: Family, sample: Sample) -> Record | None:
+    def learn(
+        cls, design: Design, family: Family, sample: Sample, stated: Collection[str]
+    ) -> Record | None:
         return {} if design.has_offset else None
 
     def contribution(self, draws: Draws, rows: Rows) -> Floats:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -31,7 +32,9 @@ class Slopes(Term):
     stan_addend, stan_at_mean = "X * beta", "dot_product(x_mean, beta)"
 
     @classmethod
-    def learn(cls, design: Design, family: Family, sample: Sample) -> Record | None:
+    def learn(
+        cls, design: Design, family: Family, sample: Sample, stated: Collection[str]
+    ) -> Record | None:
         return {"x_mean": predictor_centre(design, sample).tolist()} if design.columns else None
 
     def variables(self) -> tuple[Variable, ...]:
@@ -64,19 +67,19 @@ class Slopes(Term):
         return {"coefficients": Guess(np.where(is_real, 0, 0.1 * unit / spread), root)}
 
     def contribution(self, draws: Draws, rows: Rows) -> Floats:
-        return draws["coefficients"] @ rows.X.T
+        return draws["coefficients"] @ rows.X[:, : len(self.x_mean)].T
 
     def at_mean(self, draws: Draws) -> Floats:
         return draws["coefficients"] @ self.x_mean
 
     def stan_data(self, rows: Rows) -> dict[str, ArrayLike]:
-        return {"P": len(self.x_mean), "X": rows.X, "x_mean": self.x_mean}
+        return {"P": len(self.x_mean), "X": rows.X[:, : len(self.x_mean)], "x_mean": self.x_mean}
 
 
 def predictor_centre(design: Design, sample: Sample) -> Floats:
     """The mean of x, or zeros where no intercept or threshold could absorb it."""
     if design.has_intercept or design.outcome.kind == "ordinal":
-        return sample.weights @ sample.X / sample.weights.sum()
+        return sample.weights @ sample.X[:, design.parts["eta"].span] / sample.weights.sum()
     return np.zeros(len(design.columns))
 
 
@@ -84,6 +87,6 @@ def second_moments(sample: Sample, centre: Floats) -> Floats:
     """Of the predictors about `centre`."""
     total = np.zeros((len(centre), len(centre)))
     for start in range(0, len(sample), ROWS_AT_ONCE):
-        block = sample.X[start : start + ROWS_AT_ONCE] - centre
+        block = sample.X[start : start + ROWS_AT_ONCE, : len(centre)] - centre
         total += block.T @ (block * sample.weights[start : start + ROWS_AT_ONCE, None])
     return total / sample.weights.sum()

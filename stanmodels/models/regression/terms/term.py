@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar
 
@@ -15,6 +15,7 @@ from stanmodels.core.protocol import Record
 from stanmodels.core.variables import Variable
 from stanmodels.data import Design
 from stanmodels.data.types import Rows, Sample
+from stanmodels.engine.assembly import fragment
 from stanmodels.models.regression.families.family import Family, Parameter
 from stanmodels.priors import Prior
 
@@ -32,7 +33,6 @@ class Sampled(Variable):
     square: str = ""  # the name of its square, on which the prior may be stated instead
     fixable: bool = False
     needs_proper_prior: bool = False
-    unexplained: bool = False  # an SD in eta's units, of what the predictors leave unexplained
     soft: bool = False  # kept positive by a softplus, not by exp: see `Coordinates.knees`
 
 
@@ -59,8 +59,10 @@ class Term:
     varies_by_row: ClassVar[bool] = True
 
     @classmethod
-    def learn(cls, design: Design, family: Family, sample: Sample) -> Record | None:
-        """Its own fields, or None if the formula has no such term."""
+    def learn(
+        cls, design: Design, family: Family, sample: Sample, stated: Collection[str]
+    ) -> Record | None:
+        """Its fields, or None if the formula has no such term. `stated` has the user's priors."""
         return None
 
     @property
@@ -70,6 +72,14 @@ class Term:
 
     def variables(self) -> tuple[Variable, ...]:
         return ()
+
+    def prior_names(self) -> list[str]:
+        """Those under which a prior may be stated."""
+        return [name for x in sampled_variables([self]) for name in (*x.rows, x.square) if name]
+
+    def shown_priors(self, model: Regression) -> dict[str, tuple[str, str, str]]:
+        """For rows whose priors are shown otherwise: under what name, as what, and on what."""
+        return {}
 
     def default_priors(self, family: Family, sample: Sample) -> dict[str, Prior]:
         """By row. Slopes have none here: see `default_slopes`."""
@@ -94,6 +104,20 @@ class Term:
     def derived(self, draws: Draws) -> dict[str, np.ndarray]:
         """Its variables that are functions of the others."""
         return {}
+
+    def variance(self, draws: Draws) -> Floats | float:
+        """Its part of what eta leaves unexplained, in eta's units."""
+        return 0.0
+
+    @property
+    def stan_variance(self) -> str:
+        return ""
+
+    def cautions(self, sample: Sample) -> list[str]:
+        return []
+
+    def stan_code(self, model: Regression, flags: set[str]) -> list[str]:
+        return [fragment(self.stan_file, flags)] if self.stan_file else []
 
     def stan_flags(self, model: Regression) -> set[str]:
         return set()

@@ -1,0 +1,1 @@
+"""Normal group effects: their covariance, and how they are sampled."""

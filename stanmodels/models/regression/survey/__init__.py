@@ -1,0 +1,1 @@
+"""Design-based intervals for surveys with weights, clusters or strata."""
