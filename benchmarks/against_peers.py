@@ -7,6 +7,7 @@ docs/speed.md gives the method and what to install. This rewrites results/peers.
 
 import argparse
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -27,6 +28,13 @@ from stanmodels.numerics.mixing import ess_bulk
 OURS = ("stanmodels embedded", "stanmodels CmdStan")
 R_PACKAGES = ("MCMCpack", "rstanarm", "brms")
 SEEDS = (1, 2, 3)
+WIDER = {
+    "zero_inflated_poisson": "zero-inflated Poisson",
+    "zero_inflated_negative_binomial": "zero-inflated negative binomial",
+    "student_t": "Student-t",
+    "beta": "beta",
+    "cloglog": "cloglog",
+}
 RESULTS = common.HERE / "results" / "peers.csv"
 
 
@@ -63,6 +71,10 @@ def workloads():
         "probit, anes96": ("probit", vote, everyone),
         "Beta-binomial, 1,000 simulated rows": (*made("beta_binomial", 1000, 5), general),
         "negative binomial, 1,000 simulated rows": (*made("negative_binomial", 1000, 5), everyone),
+        **{
+            f"{title}, 1,000 simulated rows": (*made(family, 1000, 5), general)
+            for family, title in WIDER.items()
+        },
         "ordered logit with (1 | respondent), socatt": ("ordered_logit", panel, general),
         "logit with (1 + x | state), 5,000 rows of TV16": ("logit", trump, (*general, "rstanarm")),
         "ordered logit with (1 + x | state), the same": ("ordered_logit", ideology, general),
@@ -107,7 +119,8 @@ def race(workload, family, data, peers, options):
     rows, reference, best = [], None, 0.0
     with tempfile.TemporaryDirectory() as folder:
         data.to_csv(Path(folder, "data.csv"), index=False)
-        for name in (*OURS, *peers, *([] if "slope" in data else ["plain Stan"])):
+        plain = [] if "slope" in data or family in WIDER else ["plain Stan"]
+        for name in (*OURS, *peers, *plain):
             contestant, runs = Contestant(name, family, folder, options), []
             for seed in SEEDS:
                 if (result := contestant.run(seed)) is None:
@@ -136,14 +149,14 @@ def race(workload, family, data, peers, options):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rscript", default="Rscript")
-    parser.add_argument("--only", default="", help="run the workloads whose name holds this")
+    parser.add_argument("--only", default="", help="run the workloads whose name matches this")
     parser.add_argument(
         "--limit", type=float, default=100, help="seconds for a run and its compile"
     )
     options = parser.parse_args()
     common.use_one_core()
     for name, workload in workloads().items():
-        if options.only in name:
+        if re.search(options.only, name):
             table = race(name, *workload, options)
             if RESULTS.exists():
                 table = pd.concat([pd.read_csv(RESULTS).query("workload != @name"), table])

@@ -24,6 +24,9 @@ def cases():
             listed[f"{family} + {term}"] = (family, f" + {term}", {})
     for family in ("normal", "ordered_logit"):
         listed[f"{family} + (1 + x1 | g)"] = (family, " + (1 + x1 | g)", {})
+    listed["multinomial_logit + (1 | g)"] = ("multinomial_logit", " + (1 | g)", {})
+    listed["ordered_logit, scale"] = ("ordered_logit", "", {"submodels": {"scale": "~ x1"}})
+    listed["ordered_logit + cs(x2)"] = ("ordered_logit", " + cs(x2)", {})
     return listed | {"logit, wrong prior": ("logit", "", WRONG)}
 
 
@@ -31,6 +34,8 @@ def run(name, family, term, options, executor):
     data = common.simulated(family, rows=24, predictors=2, groups=6)
     if "ordered" in family:
         options = options | {"order": range(5)}
+    if family == "conditional_logit":
+        options = options | {"choice_set": "set"}
     result = stm.calibrate(
         f"y ~ x1 + x2{term}", data, family, trials="n" if "n" in data else None, seed=1,
         replications=REPLICATIONS, engine="embedded", executor=executor, **options,

@@ -57,8 +57,19 @@ def simulated(family: str, rows: int, predictors: int, groups: int = 0) -> pd.Da
     cuts, chance = [-1.5, -0.5, 0.5, 1.5], 1 / (1 + np.exp(-eta))
     if family in ("binomial", "beta_binomial"):
         data["n"] = rng.integers(5, 40, rows)
+    if family.startswith("zero_inflated_"):
+        counts = simulated(family.removeprefix("zero_inflated_"), rows, predictors, groups)
+        return counts.assign(y=counts.y * (rng.random(rows) < 0.7))
+    if family == "conditional_logit":
+        data["set"] = np.arange(rows) // 3
+        return data.assign(y=pd.Series(eta + rng.gumbel(size=rows)).groupby(data.set).rank() == 3)
+    if family.startswith("multinomial"):
+        return data.assign(y=(np.outer(eta, [0, 1, -1]) + rng.gumbel(size=(rows, 3))).argmax(1))
     data["y"] = {
         "normal": lambda: eta + rng.normal(size=rows),
+        "student_t": lambda: eta + rng.standard_t(4, rows),
+        "beta": lambda: rng.beta(10 * chance, 10 * (1 - chance)),
+        "cloglog": lambda: (rng.exponential(size=rows) < np.exp(eta)) * 1,
         "logit": lambda: (rng.random(rows) < chance) * 1,
         "probit": lambda: (eta + rng.normal(size=rows) > 0) * 1,
         "ordered_logit": lambda: np.digitize(eta + rng.logistic(size=rows), cuts),

@@ -18,6 +18,23 @@ EFFECTS = {
     "slopes": " + (1 + x + d | g) + (1 + o || h)",
     "both": " + (1 + x | h) + dp(g)",
 }
+# Those whose rows have one eta each, and no rivals.
+PLAIN_FAMILIES = [
+    name for name, one in FAMILIES.items() if one.kind != "nominal" and not one.has_choice_sets
+]
+WITH_EFFECTS = [
+    (family, effect)
+    for family in FAMILIES
+    for effect in EFFECTS
+    if family in PLAIN_FAMILIES
+    or effect == "none"
+    or (family, effect)
+    in {
+        ("multinomial_logit", "normal"),
+        ("multinomial_logit", "slopes"),
+        ("conditional_logit", "slopes"),
+    }
+]
 
 
 def simulate(family, rows=60, seed=0, groups=6, group_sd=0.5):
@@ -35,7 +52,16 @@ def simulate(family, rows=60, seed=0, groups=6, group_sd=0.5):
     )
     eta = (data.x - 50) / 20 + 0.4 * data.d + data.o + rng.normal(0, group_sd, groups)[data.g]
     kind = FAMILIES[family].kind
-    if kind == "continuous":
+    if family == "beta":
+        data["y"] = rng.beta(8 * special.expit(eta), 8 * special.expit(-eta))
+    elif family == "conditional_logit":
+        data["set"] = np.arange(rows) // 2
+        utility = (eta + rng.gumbel(size=rows)).groupby(data["set"])
+        data["y"] = (utility.rank() == 2).astype(int)
+    elif kind == "nominal":
+        utility = np.outer(eta, [0, 1, -0.5, 0.5]) + rng.gumbel(size=(rows, 4))
+        data["y"] = utility.argmax(axis=1)
+    elif kind == "continuous":
         data["y"] = eta + rng.normal(size=rows)
     elif kind == "count":
         data["y"] = rng.poisson(np.exp(eta + 1))
@@ -47,7 +73,18 @@ def simulate(family, rows=60, seed=0, groups=6, group_sd=0.5):
     return data
 
 
+def suited(data, family, outcome):
+    """Any data set, with a numeric `outcome` turned into one that these families take."""
+    if family == "beta":
+        return data.assign(**{outcome: special.expit(data[outcome])})
+    if family == "conditional_logit":
+        return data.assign(**{outcome: np.arange(len(data)) % 2, "set": np.arange(len(data)) // 2})
+    return data
+
+
 def options_for(family):
+    if family == "conditional_logit":
+        return {"choice_set": "set"}
     return {"trials": "n"} if FAMILIES[family].kind == "successes" else {}
 
 

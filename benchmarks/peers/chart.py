@@ -14,7 +14,7 @@ MARKS = {
 
 
 def draw(results, workloads, path):
-    figure = Figure((8, 4.4), dpi=130, layout="constrained")
+    figure = Figure((8, 6.4), dpi=130, layout="constrained")
     ax = figure.add_subplot()
     for name, (marker, colour) in MARKS.items():
         own = results[results.contestant == name]

@@ -21,7 +21,8 @@ if (package == "brms") {
   if ("g" %in% names(d)) priors <- priors + prior(exponential(1), "sd")
   chosen <- if (ordinal) cumulative(link) else switch(family,
     beta_binomial = beta_binomial(), negative_binomial = negbinomial(), normal = gaussian(),
-    bernoulli(link))
+    zero_inflated_poisson = zero_inflated_poisson(), student_t = student(), beta = Beta(),
+    zero_inflated_negative_binomial = zero_inflated_negbinomial(), bernoulli(link))
   compilation <- seconds(compiled <- brm(
     f, d, chosen, priors, chains = 0, backend = "cmdstanr", silent = 2, normalize = FALSE,
     stan_model_args = list(cpp_options = list(PRECOMPILED_HEADERS = "true"))))
@@ -29,7 +30,7 @@ if (package == "brms") {
                                refresh = 0, silent = 2, recompile = FALSE)
   table <- function(fit) {
     x <- as.matrix(fit)
-    x <- x[, grep("^(b_|sd_|cor_|phi$|shape$|sigma$)", colnames(x))]
+    x <- x[, grep("^(b_|sd_|cor_|phi$|shape$|sigma$|nu$|zi$)", colnames(x))]
     `colnames<-`(x, sub("^b_", "", colnames(x)))
   }
 } else if (package == "rstanarm") {

@@ -85,8 +85,9 @@ def bambi(data, family, _):
     if "g" in data:  # Its slopes and intercepts cannot be correlated, which spares it a parameter.
         priors["group_specific"] = bmb.Prior("Normal", mu=0, sigma=bmb.Prior("Exponential", lam=1))
     names = {"logit": "bernoulli", "probit": "bernoulli", "normal": "gaussian"}
+    names |= {"cloglog": "bernoulli", "student_t": "t"}
     name = "cumulative" if ordinal else names.get(family, family.replace("ve_b", "veb"))
-    link = {"link": family.removeprefix("ordered_")} if family in FAMILIES[:4] else {}
+    link = {"link": family.removeprefix("ordered_")} if family in (*FAMILIES[:4], "cloglog") else {}
     wanted = [
         *data.filter(regex="^x"),
         "threshold",
@@ -94,6 +95,8 @@ def bambi(data, family, _):
         "1|g_sigma",
         "x1|g_sigma",
         *dispersions.values(),
+        "nu",
+        "psi",
     ]
 
     def compile_model():

@@ -1,6 +1,6 @@
 model {
   // The likelihood.
-  vector[N] eta = $predictor;
+  $type eta = $predictor;
   vector[N] log_p = log_likelihood(eta, $arguments);
   target += dot_product(weight, log_p)$constant;
 }

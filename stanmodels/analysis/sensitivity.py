@@ -109,6 +109,8 @@ def _weights(posterior: Posterior[Model], changed: Model) -> Floats | None:
     """None where reweighting would not give what a refit does."""
     if posterior.imputations or posterior.model.why_no_likelihood():
         return None
+    if isinstance(changed, VariablePrior) and not changed.shares_draws_with(posterior.model):  # type: ignore[arg-type]
+        return None
     weights = Weights.of(log_prior_ratios(posterior, changed))
     return weights.weights if weights.usable(MIN_EFFICIENCY) else None
 

@@ -43,6 +43,11 @@ def of_draws(observed: Observations, statistic: Statistic) -> OfDraws:
             f"There is no statistic {statistic!r}. {suggestion(statistic, NAMED)} A function of "
             "the outcomes also serves."
         )
+    if observed.kind == "nominal":
+        raise ModelError(
+            f"Unordered categories have no {statistic}. Pass a function, such as lambda y: "
+            f"np.mean(y == {observed.codes[0]!r})."
+        )
     # Words have no arithmetic, so they count by their place in the scale, as a binary outcome does.
     worded = as_coded(np.zeros(1, dtype=int), observed.codes).dtype == object
     if worded or observed.kind == "binary":

@@ -37,6 +37,9 @@ def calibrate(
     replications: int = 200,
     order: Sequence[Any] | None = None,
     trials: str | None = None,
+    reference: Any = None,
+    choice_set: str | Sequence[str] | None = None,
+    submodels: Mapping[str, str] | None = None,
     chains: int = 4,
     draws: int = 1000,
     seed: int | None = None,
@@ -49,7 +52,10 @@ def calibrate(
     The outcome in `data` only sets the scale and the default priors. `fitted_priors`, if given,
     are used for fitting instead, which shows what a wrong prior does.
     """
-    wanted = Specification(formula, family_named(family), DataOptions(order, trials=trials), priors)
+    reading = DataOptions(
+        order, trials=trials, reference=reference, choice_set=choice_set, submodels=submodels
+    )
+    wanted = Specification(formula, family_named(family), reading, priors)
     data = bundled_or_given(data)
     truth = fitted = Regression.specified(wanted, data)
     if fitted_priors is not None:

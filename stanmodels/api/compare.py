@@ -34,13 +34,17 @@ def compare(
     prior_odds: Mapping[str, float] | Sequence[float] | None = None,
     method: str = "bridge",
     target_se: float | None = None,
+    evidence: bool = True,
     loo: bool = True,
     sensitivity: bool = True,
 ) -> pd.DataFrame:
     """A row for each model, with Bayes factors and LOO differences against the first.
 
     `prior_odds` are the models' relative prior probabilities, equal by default.
+    `evidence=False` compares by LOO alone, as models without a marginal likelihood need.
     """
+    if not evidence:
+        return comparison.compare_by_loo(named_posteriors(fits))
     estimate = partial(marginal_likelihood, method=method, target_se=target_se)
     return comparison.compare(named_posteriors(fits), prior_odds, estimate, loo, sensitivity)
 

@@ -31,6 +31,9 @@ def fit(
     survey_weights: str | None = None,
     clusters: str | None = None,
     strata: str | None = None,
+    reference: Any = None,
+    choice_set: str | Sequence[str] | None = None,
+    submodels: Mapping[str, str] | None = None,
     prior_only: bool = False,
     chains: int = 4,
     draws: int = 1000,
@@ -48,13 +51,17 @@ def fit(
 
     formula: such as "PID ~ selfLR + C(educ) + offset(log(size)) + (1 | state)".
     data: a pandas or polars frame, a path, or a list of those that are imputations of one data set.
-    family: ordered_logit, ordered_probit, normal, logit, probit, binomial, beta_binomial, poisson
-        or negative_binomial.
+    family: ordered_logit, ordered_probit, multinomial_logit, multinomial_probit, conditional_logit,
+        logit, probit, cloglog, binomial, beta_binomial, normal, student_t, beta, poisson,
+        negative_binomial, zero_inflated_poisson or zero_inflated_negative_binomial.
     priors: maps a summary row's name, "coefficients" or "thresholds" to a distribution.
     order: an ordinal or binary outcome's labels, lowest first.
     missing: maps a column to the codes that mean missing. labels: maps it to a label to show.
     trials, frequency_weights, survey_weights: names of columns.
     clusters, strata: the columns with a survey's primary sampling units and strata.
+    reference: a multinomial outcome's category whose utility is 0; by default the first.
+    choice_set: the column or columns that say which rows are one conditional logit's alternatives.
+    submodels: maps "zero", "sigma", "phi" or "scale" to its own predictors, such as "~ age".
     prior_only: leave out the likelihood.
     draws: for each chain. seed: drawn and recorded if not given.
     engine: "auto" (CmdStan where it is installed), "cmdstan" or "embedded".
@@ -65,7 +72,17 @@ def fit(
     executor: runs the imputations.
     """
     reading = DataOptions(
-        order, missing, labels, trials, frequency_weights, survey_weights, clusters, strata
+        order,
+        missing,
+        labels,
+        trials,
+        frequency_weights,
+        survey_weights,
+        clusters,
+        strata,
+        reference,
+        choice_set,
+        submodels,
     )
     wanted = Specification(formula, family_named(family), reading, priors, prior_only)
     options = Options(
@@ -81,8 +98,10 @@ def fit(
         shows_progress(progress),
     )
     if not isinstance(data, list | tuple):
-        frame = loaded(formula, bundled_or_given(data), reading)
-        parts = unstacked(frame, [*parse_formula(formula, ["any other"]).columns, *reading.columns])
+        frame = loaded(formula, bundled_or_given(data), wanted.reading())
+        parts = unstacked(
+            frame, [*parse_formula(formula, ["any other"], submodels).columns, *reading.columns]
+        )
         data = parts if len(parts) > 1 else (parts or [frame])[0]
     if isinstance(data, list | tuple):
         models = specify_imputations(Regression, wanted, data)

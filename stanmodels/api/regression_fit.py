@@ -203,6 +203,16 @@ class RegressionFit(Fit):
 
         return Clusters(self._posterior)
 
+    def proportional_odds(self) -> pd.DataFrame:
+        """For each term of an ordinal model, whether one slope serves all thresholds.
+
+        It fits the model again with each term in cs(), and gives that term's lowest and highest
+        slope, a p-value for their being equal, and the verdict at the 5% level over all terms.
+        """
+        from stanmodels.models.regression.proportional_odds import proportional_odds
+
+        return flagged(proportional_odds(self._posterior), self._posterior.verdict)
+
     def savage_dickey(self, coefficient: str, value: float = 0.0) -> BayesFactor:
         """The Bayes factor for this model against the one with the coefficient at `value`."""
         from stanmodels.models.regression.savage_dickey import savage_dickey

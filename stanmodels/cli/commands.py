@@ -10,7 +10,7 @@ from stanmodels.cli import outputs
 from stanmodels.errors import DataError, ModelError
 
 SAMPLING = ("seed", "chains", "draws", "engine", "method", "warmup", "thin", "adapt_delta", "cores")
-COLUMNS = ("trials", "frequency_weights", "survey_weights", "clusters", "strata")
+COLUMNS = ("trials", "frequency_weights", "survey_weights", "clusters", "strata", "choice_set")
 
 
 def fit(options: Namespace) -> int:
@@ -30,7 +30,8 @@ def fit(options: Namespace) -> int:
         priors=priors,
         missing=missing,
         labels=dict(options.label),
-        **_stated(options, "order", "prior_only", *COLUMNS, *SAMPLING),
+        submodels=dict(options.submodel),
+        **_stated(options, "order", "reference", "prior_only", *COLUMNS, *SAMPLING),
     )
     return outputs.deliver(result, options)
 

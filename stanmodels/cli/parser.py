@@ -2,6 +2,7 @@
 
 import argparse
 import csv
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -75,11 +76,21 @@ def _label(text: str) -> tuple[str, str]:
     return column.strip(), label.strip()
 
 
+def _submodel(text: str) -> tuple[str, str]:
+    if not (found := re.fullmatch(r"(?s)\s*(\w+)\s*(?:=\s*~?|~)(.+)", text)):
+        raise argparse.ArgumentTypeError(f'write it as "zero ~ age", not {text!r}')
+    return found[1], f"~ {found[2].strip()}"
+
+
 def _with_negative_codes(arguments: Sequence[str]) -> list[str]:
     """argparse would take the -9,8 of `--missing -9,8` for an option."""
     joined: list[str] = []
     for argument in arguments:
-        if joined and joined[-1] in ("--order", "--missing") and not argument.startswith("--"):
+        if (
+            joined
+            and joined[-1] in ("--order", "--missing", "--reference")
+            and not argument.startswith("--")
+        ):
             joined[-1] += f"={argument}"
         else:
             joined.append(argument)
@@ -97,6 +108,9 @@ def _fit_options(parser: argparse.ArgumentParser) -> None:
     add("--prior", **repeated, metavar="NAME=PRIOR", help=f"such as {example}")
     add("--prior-only", action="store_true", help="leave out the likelihood")
     add("--trials", metavar="COLUMN", help="for the binomial families")
+    add("--reference", metavar="CATEGORY", help="for the multinomial families")
+    add("--choice-set", type=listed, metavar="COLUMN[,COLUMN]", help="for the conditional logit")
+    add("--submodel", **repeated, type=_submodel, metavar='"NAME ~ TERMS"', help="such as zero ~ z")
     add("--frequency-weights", metavar="COLUMN", help="how many cases each row stands for")
     add("--survey-weights", metavar="COLUMN", help="sampling weights")
     add("--clusters", metavar="COLUMN", help="a survey's primary sampling units")

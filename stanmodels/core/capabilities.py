@@ -95,6 +95,9 @@ class VariablePrior(Protocol):
     def with_priors(self, stated: Mapping[str, object]) -> Self:
         """What `stated` does not mention stays as it was."""
 
+    def shares_draws_with(self, other: Self) -> bool:
+        """Whether the same draws stand for the same parameters in both."""
+
     def with_priors_of(self, other: Self) -> Self: ...
 
 

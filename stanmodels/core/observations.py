@@ -9,7 +9,8 @@ import pandas as pd
 
 from stanmodels.arrays import Floats, Ints
 
-OutcomeKind = Literal["ordinal", "binary", "continuous", "count", "successes"]
+OutcomeKind = Literal["ordinal", "nominal", "binary", "continuous", "count", "successes"]
+CATEGORICAL = ("ordinal", "nominal", "binary")
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +38,7 @@ class Observations:
     categories: tuple[str, ...] = ()
     codes: tuple[object, ...] = ()  # the categories as the data have them
     source: Source | None = field(default=None, repr=False)
+    is_conditional: bool = False  # on there being one choice in each set of rows
 
     @property
     def measure(self) -> str:

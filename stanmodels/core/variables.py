@@ -5,12 +5,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
-from typing import Literal
+from typing import Literal, NamedTuple
 
 Role = Literal[
     "coefficient", "threshold", "auxiliary", "parameter", "derived", "effect", "internal"
 ]
 Support = Literal["real", "positive", "unit", "ordered", "count", "correlation"]
+
+
+class Place(NamedTuple):
+    """Where a row stands in a table that gives its model several columns."""
+
+    name: str
+    label: str
+    column: str
 
 
 @dataclass(frozen=True)
@@ -31,6 +39,7 @@ class Variable:
     row_labels: tuple[str, ...] = ()  # for readers; by default the rows' names
     minor: bool = False  # left out of tables and figures, unless it is asked for
     may_be_constant: bool = False  # so that draws which never move are no fault
+    places: tuple[Place, ...] = ()  # for every row, or none
 
     @property
     def shape(self) -> tuple[int, ...]:

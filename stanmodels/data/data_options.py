@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from stanmodels.core.observations import CATEGORICAL
 from stanmodels.errors import ModelError, Option
 from stanmodels.io.columns import Missing
 
@@ -20,6 +21,15 @@ class DataOptions:
     survey_weights: str | None = None
     clusters: str | None = None
     strata: str | None = None
+    reference: Any = None
+    choice_set: str | Sequence[str] | None = None
+    submodels: Mapping[str, str] | None = None
+
+    @property
+    def set_columns(self) -> tuple[str, ...]:
+        given = self.choice_set
+        listed = given if isinstance(given, list | tuple) else [given]
+        return tuple(name for name in listed if isinstance(name, str))
 
     @property
     def counters(self) -> list[str]:
@@ -32,7 +42,7 @@ class DataOptions:
 
     @property
     def columns(self) -> list[str]:
-        return [*self.counters, *self.identifiers]
+        return [*self.counters, *self.identifiers, *self.set_columns]
 
 
 def check_options(kind: str, options: DataOptions) -> None:
@@ -57,8 +67,14 @@ def check_options(kind: str, options: DataOptions) -> None:
             Option("survey_weights"),
             ".",
         )
-    if order is not None and kind not in ("ordinal", "binary"):
-        raise ModelError(Option("order"), " is for ordinal and binary outcomes. Remove it.")
+    if frequency is not None and options.set_columns:
+        raise ModelError(
+            "A conditional logit cannot take ", Option("frequency_weights"), ". Repeat the sets."
+        )
+    if options.reference is not None and kind != "nominal":
+        raise ModelError(Option("reference"), " is for the multinomial families. Remove it.")
+    if order is not None and kind not in CATEGORICAL:
+        raise ModelError(Option("order"), " is for outcomes with categories. Remove it.")
     if kind == "successes" and trials is None:
         raise ModelError(
             "This family needs ", Option("trials"), ", the column with each row's number of trials."

@@ -4,7 +4,7 @@ import ast
 import json
 import re
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from functools import cached_property, partial
 from typing import Any, Literal
 
@@ -12,6 +12,8 @@ import numpy as np
 import pandas as pd
 
 from stanmodels.arrays import Floats, Ints
+from stanmodels.data.alternatives import Alternatives
+from stanmodels.data.choice_sets import ChoiceSets
 from stanmodels.data.groups import group_positions
 from stanmodels.data.outcomes import check_counts
 from stanmodels.data.survey_design import SurveyDesign
@@ -45,20 +47,28 @@ class Design:
     column_levels: dict[str, Levels]  # of groupings, and of predictors that are not numbers
     learned: dict[str, list[float]]  # means, knots and the like, by call
     survey: SurveyDesign | None = None  # if it has clusters or strata
+    submodels: dict[str, str] = field(default_factory=dict)
+    alternatives: Alternatives | None = None
+    choice_sets: ChoiceSets | None = None
 
     @cached_property
     def _parsed(self) -> Formula:
-        return parse_formula(self.formula, self.candidates)
+        return parse_formula(self.formula, self.candidates, self.submodels)
 
     @property
     def variables(self) -> dict[str, Variable]:
         """What the terms are products of, by name."""
         return self._parsed.variables
 
+    @property
+    def terms(self) -> tuple[tuple[str, ...], ...]:
+        """Of eta's slopes."""
+        return self._parsed.parts["eta"].products
+
     @cached_property
     def parts(self) -> dict[str, Part]:
         """The lists of terms, whose columns stand side by side in X: "eta", and then any others."""
-        return plan_parts(self._parsed, self.codings, self.outcome.kind, rows=0)
+        return plan_parts(self._parsed, self.codings, self.outcome.kind, self.choice_sets, rows=0)
 
     def varying(self, place: int) -> list[tuple[Part, bool]]:
         """The brackets of one of the `effects`, and whether the terms in each are correlated."""
@@ -81,7 +91,22 @@ class Design:
     @property
     def contrasts(self) -> tuple[str, ...]:
         """The categories that have an eta of their own."""
-        return ()
+        categories = self.outcome.categories if self.outcome.kind == "nominal" else ()
+        return tuple(x for k, x in enumerate(categories) if k != self.outcome.reference)
+
+    @property
+    def eta_shape(self) -> tuple[int, ...]:
+        """For one row."""
+        return (len(self.outcome.categories),) if self.contrasts else ()
+
+    def by_alternative(self, rows: Rows) -> Floats:
+        """(rows, stems, categories), in which the last stem marks what is on the ballot."""
+        start = sum(len(part.columns) for part in self.parts.values())
+        return rows.X[:, start:].reshape(len(rows), -1, *self.eta_shape)
+
+    @property
+    def per_alternative(self) -> list[str]:
+        return self.alternatives.columns if self.alternatives else []
 
     @property
     def codes(self) -> tuple[object, ...]:
@@ -100,12 +125,14 @@ class Design:
     @property
     def predictors(self) -> tuple[str, ...]:
         """The data columns that X and the offset read."""
-        return self._parsed.predictors
+        return tuple(dict.fromkeys([*self._parsed.predictors, *self.per_alternative]))
 
     @property
     def explanatory(self) -> list[str]:
         """The predictors that are more than an offset."""
-        return list(dict.fromkeys(x for one in self.variables.values() for x in one.columns))
+        names = [x for one in self.variables.values() for x in one.columns]
+        choices = self.alternatives.choices.values() if self.alternatives else ()
+        return list(dict.fromkeys([*names, *(x for columns in choices for x in columns)]))
 
     @property
     def levels(self) -> dict[str, tuple[Any, ...]]:
@@ -117,7 +144,7 @@ class Design:
     @cached_property
     def uses(self) -> dict[str, set[Use]]:
         """How the formula reads each predictor."""
-        return uses(self.trees[1:])
+        return uses([*self.trees[1:], *map(ast.Name, self.per_alternative)])
 
     @property
     def trees(self) -> list[ast.expr]:
@@ -163,6 +190,7 @@ class Design:
         """New rows as numbers. Nothing is learned from them, and none is dropped."""
         frame = as_frame(newdata)
         names = [*self.predictors, *(() if ignore_groups else self._parsed.group_columns)]
+        names += self.choice_sets.columns if self.choice_sets else []
         if self.trials is not None and self.trials in frame.columns:
             names.append(self.trials)
         require_columns(frame, names, "The new data")
@@ -173,12 +201,17 @@ class Design:
             column = plain_column(name, frame[name])
             if codes := self.missing_codes.get(name):
                 column.discard(column.matches(codes))
-            if column.absent.any():
+            if column.absent.any() and name not in self.per_alternative:
                 raise DataError(
                     f"{name!r} is missing in {row(int(column.absent.argmax()))} of the new data. "
                     "Fill in or drop such rows."
                 )
-            check_finite(name, column.values, frame.index)
+            check_finite(name, column.values[~column.absent], frame.index[~column.absent])
+            if name in self.per_alternative:
+                columns[name] = (
+                    pd.Series(column.values, dtype=object).mask(column.absent).to_numpy()
+                )
+                continue
             columns[name] = self._as_fitted(name, column.values, name in factors, row)
         rows = self._rows(columns, frame.index, new_groups, ignore_groups)
         if self.trials in columns:
@@ -223,7 +256,7 @@ class Design:
         confirmed = dict.fromkeys(columns, True)
         Codebook(self.labels, self.value_labels, confirmed=confirmed).attach(frame)
         return Sample(
-            rows.X, rows.offset, rows.trials, rows.groups, y, weights, frame, np.asarray(positions)
+            **vars(rows), y=y, weights=weights, frame=frame, positions=np.asarray(positions)
         )
 
     def variable_values(self, frame: pd.DataFrame) -> dict[str, np.ndarray]:
@@ -256,6 +289,8 @@ class Design:
         names = (name for part in self.parts.values() for name in part.columns)
         for name, column in zip(names, X.T, strict=True):
             check_finite(name, column, index)
+        if self.alternatives:
+            X = np.hstack([X, self.alternatives.matrix(columns, index)])
         offset: Floats = np.zeros(size)
         for variable in self._parsed.offsets:
             offset += _numbers(transformer, variable, index)
@@ -268,7 +303,8 @@ class Design:
             else group_positions(effect, columns, self.column_levels, new_groups)
             for effect in self.effects
         )
-        return Rows(X, offset, trials, groups)
+        sets = self.choice_sets.numbers(columns) if self.choice_sets else None
+        return Rows(X, offset, trials, groups).in_sets(sets)
 
     def to_json(self) -> str:
         stored = asdict(self)
@@ -295,6 +331,8 @@ class Design:
             }
             if stored.get("survey"):
                 stored["survey"] = SurveyDesign(**_with_tuples(stored["survey"]))
+            for name, kind in {"alternatives": Alternatives, "choice_sets": ChoiceSets}.items():
+                stored[name] = stored.get(name) and kind(**stored[name])
             design = cls(**stored)
             design.label("")  # lays out every column, which the formula and codings must agree on
         except (ValueError, TypeError, LookupError, AttributeError, RecursionError) as error:
@@ -303,15 +341,25 @@ class Design:
 
 
 def plan_parts(
-    parsed: Formula, codings: Mapping[str, Coding], kind: OutcomeKind, rows: int
+    parsed: Formula,
+    codings: Mapping[str, Coding],
+    kind: OutcomeKind,
+    sets: ChoiceSets | None,
+    rows: int,
 ) -> dict[str, Part]:
+    # The thresholds stand for these parts' intercepts, or choosing within a set cancels them.
+    implied = {"cs", "scale", *(["eta"] if kind == "ordinal" or sets else [])}
+    for place, effect in enumerate(parsed.effects):
+        if sets and set(effect.columns) <= set(sets.shared):
+            implied |= {f"{place}|{i}" for i in range(len(effect.varying))}
     parts, start = {}, 0
     for name, terms in parsed.parts.items():
-        is_implied = name == "eta" and kind == "ordinal"
-        constant = terms.intercept or is_implied
-        blocks = matrix.plan(terms.products, codings, constant, rows)
+        constant = terms.intercept or name in implied
+        beside = parsed.parts.get({"eta": "cs", "cs": "eta"}.get(name, ""))
+        present = [*([()] if constant else []), *(beside.products if beside else ())]
+        blocks = matrix.plan(terms.products, codings, present, rows)
         columns = tuple(map(matrix.column_name, matrix.layout(blocks, codings)))
-        parts[name] = Part(blocks, columns, start, constant and not is_implied, constant)
+        parts[name] = Part(blocks, columns, start, constant and name not in implied, constant)
         start += len(columns)
     return parts
 

@@ -110,6 +110,25 @@ def _adjoining(declared: list[Any], seen: list[Any]) -> list[Any]:
     return [code for code in declared if code not in off]
 
 
+def nominal_levels(column: Column, values: Any) -> Levels:
+    levels = Levels.observed(values, column.labels)
+    if len(levels.names) > limits.ALTERNATIVES:
+        raise LimitError(
+            f"{column.name!r} has {len(levels.names):,} categories, and the limit is "
+            f"{limits.ALTERNATIVES}. Merge the rare ones."
+        )
+    return levels
+
+
+def reference_among(levels: Levels, reference: Any) -> int:
+    if (position := 0 if reference is None else levels.find(reference)) < 0:
+        raise DataError(
+            Option("reference", reference),
+            f" is no category of the outcome. {suggestion(reference, levels.names)}",
+        )
+    return position
+
+
 def binary_levels(column: Column, values: Any) -> Levels:
     seen = factorize(values)[1]
     if len(seen) > 2:

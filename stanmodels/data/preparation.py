@@ -4,20 +4,25 @@ import ast
 import os
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from stanmodels.arrays import Floats, Ints
-from stanmodels.data import codes, outcomes, predictors, stacked, support
+from stanmodels.core.observations import CATEGORICAL
+from stanmodels.data import codes, outcomes, predictors, stacked
+from stanmodels.data.alternatives import find_alternatives
+from stanmodels.data.choice_sets import learn_choice_sets, whole_sets
 from stanmodels.data.data_options import DataOptions, check_options
 from stanmodels.data.design import Design, plan_parts
 from stanmodels.data.groups import learn_effect
+from stanmodels.data.model_checks import check_outcome, check_support, check_terms
 from stanmodels.data.survey_design import learn_survey_design
 from stanmodels.data.types import Accounting, Outcome, OutcomeKind, Sample
-from stanmodels.errors import DataError, FormulaError, LimitError, ModelError, Option
-from stanmodels.formula import limits, matrix
+from stanmodels.errors import DataError, FormulaError, ModelError, Option
+from stanmodels.formula import matrix
 from stanmodels.formula.levels import Levels, listing, show
 from stanmodels.formula.parsing import Formula, parse_formula
 from stanmodels.formula.transforms import Transformer
@@ -38,9 +43,10 @@ def loaded(formula: str, data: object, options: DataOptions) -> pd.DataFrame:
     file = File(data) if isinstance(data, str | os.PathLike) else data
     if not isinstance(file, File):
         return as_frame(data)
-    parsed = parse_formula(formula, ["any other"])
+    parsed = parse_formula(formula, ["any other"], options.submodels)
     labelled = options.labels if isinstance(options.labels, Mapping) else ()
-    needed = None if parsed.dotted else [*parsed.columns, *options.columns, *labelled]
+    is_open = parsed.dotted or parsed.choices or parsed.ballot
+    needed = None if is_open else [*parsed.columns, *options.columns, *labelled]
     return file.read(needed, stacked.BOOKKEEPING, options.missing)
 
 
@@ -58,13 +64,13 @@ def prepare(
     weights = options.survey_weights if frequency_weights is None else frequency_weights
     frame, counters = loaded(formula, data, options), options.counters
     others = [x for x in frame.columns if x not in options.columns and not _is_bookkeeping(x)]
-    parsed = parse_formula(formula, others)
-    _check_intercept(parsed, kind)
+    parsed = parse_formula(formula, others, options.submodels)
+    check_terms(parsed, kind, bool(options.set_columns))
     used = [*parsed.columns, *options.columns]
     require_columns(frame, used)
     book = Codebook.of(frame, used)
     notices: list[str] = []
-    grouping = [*parsed.group_columns, *options.identifiers]
+    grouping = [*parsed.group_columns, *options.identifiers, *options.set_columns]
     columns = _clean_columns(frame, used, book, options.missing, grouping, notices)
     if parsed.dotted and (skipped := [x for x in frame.columns if x not in (*others, *used)]):
         notices.append(f"The dot leaves out {listing(skipped)}, which only numbers the rows.")
@@ -78,6 +84,8 @@ def prepare(
             scale = outcomes.ordered_levels(response, order)
     lacking = {name: int(c.absent.sum()) for name, c in columns.items() if c.absent.any()}
     positions = _usable_rows(columns, counters, frame.index, lacking, notices)
+    if options.set_columns:
+        positions = whole_sets(options.set_columns, columns, positions, notices)
     survey = None
     if options.identifiers:
         survey = learn_survey_design(columns, options.clusters, options.strata, positions)
@@ -104,7 +112,7 @@ def prepare(
         predictors.check_number(columns[name], "factor", None)
     transformer = Transformer(values, value_labels, {}, repeats)
     response = response or _computed_response(parsed, columns, transformer, index)
-    if kind in ("ordinal", "binary"):
+    if kind in CATEGORICAL:
         scale = scale or _learn_scale(response, kind, order, repeats, notices)
         if kind == "ordinal" and response.origin != "numbers" and response.name in values:
             coded = scale.positions(response.values, response.name)
@@ -112,11 +120,23 @@ def prepare(
     else:
         predictors.check_number(response, "number" if kind == "continuous" else "count", repeats)
     codings = predictors.learn_codings(parsed, columns, transformer, index, notices)
-    plan_parts(parsed, codings, kind, len(index))
+    sets = learn_choice_sets(options.set_columns, parsed, values) if options.set_columns else None
+    plan_parts(parsed, codings, kind, sets, len(index))
+    if alternatives := find_alternatives(parsed, scale, frame.columns) if scale else None:
+        used += alternatives.columns
+        book = Codebook.of(frame, used)
+        own = _clean_columns(frame, alternatives.columns, book, options.missing, (), notices)
+        values |= {name: _with_gaps(column, positions, index) for name, column in own.items()}
+        columns |= own
     column_levels = _column_levels(parsed, columns, codings)
     design = Design(
         formula=formula,
-        outcome=Outcome(parsed.outcome.name, kind, scale.names if scale else ()),
+        outcome=Outcome(
+            parsed.outcome.name,
+            kind,
+            scale.names if scale else (),
+            outcomes.reference_among(scale, options.reference) if scale else 0,
+        ),
         effects=tuple(learn_effect(effect, values, column_levels) for effect in parsed.effects),
         trials=trials,
         weights=weights,
@@ -127,27 +147,24 @@ def prepare(
         else "frequency",
         labels=book.variable_labels | _display_labels(options.labels, frame, used),
         value_labels=value_labels,
-        missing_codes={name: _missing_codes(columns[name]) for name in parsed.predictors},
+        missing_codes={
+            name: _missing_codes(columns[name])
+            for name in (*parsed.predictors, *(alternatives.columns if alternatives else ()))
+        },
         candidates=tuple(others) if parsed.dotted else (),
         scale=scale,
         codings=codings,
         column_levels=column_levels,
         learned=transformer.learned,
         survey=survey,
+        submodels=dict(options.submodels or {}),
+        alternatives=alternatives,
+        choice_sets=sets,
     )
     sample = design.assemble(values, index, positions)
-    _check_outcome(design, sample, notices)
-    _check_support(design, parsed, sample, transformer)
+    check_outcome(design, sample, notices)
+    check_support(design, parsed, sample, transformer)
     return design, sample, Accounting(len(frame), len(index), lacking, tuple(notices))
-
-
-def _check_intercept(parsed: Formula, kind: OutcomeKind) -> None:
-    if parsed.intercept or kind == "ordinal":
-        return
-    if any(effect.kind == "dp" for effect in parsed.effects):
-        raise FormulaError("A model with dp() needs its intercept. Remove the 0 or -1.")
-    if not parsed.parts["eta"].products and not parsed.effects:
-        raise FormulaError("The formula has neither an intercept nor a predictor. Add one.")
 
 
 def _display_labels(labels: Any, frame: pd.DataFrame, used: list[str]) -> dict[str, str]:
@@ -197,6 +214,17 @@ def _clean_columns(
     return columns
 
 
+def _with_gaps(column: Column, positions: Ints, index: pd.Index) -> Floats:
+    """The used rows as numbers, with nan where one is missing."""
+    present = ~column.absent[positions]
+    values = column.values[positions][present]
+    check_finite(column.name, values, index[present])
+    predictors.check_number(replace(column, values=values), "number", None)
+    numbers = np.full(len(index), np.nan)
+    numbers[present] = Transformer({column.name: values}, {}, {}).number(ast.Name(column.name))
+    return numbers
+
+
 def _refuse_conflicts(column: Column, conflicts: Mapping[Any, Sequence[str]]) -> None:
     for code, labels in conflicts.items():
         if not column.is_categorical and (column.values == code).any():
@@ -217,9 +245,9 @@ def _settle_response(column: Column, kind: OutcomeKind, order: Any, index: pd.In
     present = ~column.absent
     if not column.is_categorical or order is not None or not present.any():
         return
-    if kind in ("ordinal", "binary") and (column.values.ordered or column.origin == "dates"):
+    if kind in CATEGORICAL and (column.values.ordered or column.origin == "dates"):
         return
-    if column.values.categories.dtype.kind in "ifb" and kind in ("ordinal", "binary"):
+    if column.values.categories.dtype.kind in "ifb" and kind in CATEGORICAL:
         return
     numbers = codes.numbers_in_text(column, column.values[present], index[present])
     if numbers is not None:
@@ -290,6 +318,8 @@ def _learn_scale(
         codes.refuse_suspects(column, codes.suspects(column, column.values, "scale", repeats), True)
     if kind == "binary":
         return outcomes.binary_levels(column, column.values)
+    if kind == "nominal":
+        return outcomes.nominal_levels(column, column.values)
     return outcomes.ordinal_levels(column, column.values, notices)
 
 
@@ -307,52 +337,3 @@ def _column_levels(
     return {
         column.name: Levels.observed(column.values, column.labels) for column in others
     } | factors
-
-
-def _check_outcome(design: Design, sample: Sample, notices: list[str]) -> None:
-    name, kind, index = design.outcome.name, design.outcome.kind, sample.frame.index
-    if design.scale:
-        outcomes.check_scale(name, design.scale, sample.y, kind == "binary", notices)
-    elif kind == "continuous":
-        if sample.y.min() == sample.y.max():
-            raise DataError(f"{name!r} is constant ({show(sample.y[0])}): nothing can explain it.")
-    else:
-        advice = (
-            "Give counts, not rates or shares, and list any missing code in ",
-            Option("missing"),
-            ".",
-        )
-        outcomes.check_counts(name, sample.y, index, *advice)
-    if design.trials is not None:
-        outcomes.check_counts(design.trials, sample.trials, index, "Correct those rows.")
-        if (over := sample.y > sample.trials).any():
-            raise DataError(
-                f"{name!r} has more successes than {design.trials!r} has trials, in row(s) "
-                f"{listing(index[over][:9].tolist(), 9)}: {show(sample.y[over][0])} of "
-                f"{show(sample.trials[over][0])} in the first. Correct those rows."
-            )
-
-
-def _check_support(
-    design: Design, parsed: Formula, sample: Sample, transformer: Transformer
-) -> None:
-    for term in (term for terms in parsed.parts.values() for term in terms.products):
-        factors = {name: levels for name in term if (levels := design.codings[name].levels)}
-        if len(factors) > 1:
-            cells = {}
-            for name, levels in factors.items():
-                values = transformer.evaluate(matrix.operand(parsed.variables[name]))
-                cells[name] = (levels, levels.positions(values, name))
-            support.check_cells(cells)
-    for part in design.parts.values():
-        names = ["Intercept", *part.columns][-part.size :] if part.size else []
-        if len(set(names)) < len(names):
-            twice = next(name for name in names if names.count(name) > 1)
-            raise DataError(f"Two coefficients would be named {twice!r}. Rename that column.")
-        support.check_rank(sample.X[:, part.span], part.columns, part.has_constant)
-    for place, grouping in enumerate(design.effects):
-        if (size := sum(part.size for part, _ in design.varying(place))) > limits.VARYING_TERMS:
-            raise LimitError(
-                f"{size} terms would vary by {grouping.name}, and the limit is "
-                f"{limits.VARYING_TERMS}. For a factor f, try (1 | {grouping.name}:f)."
-            )

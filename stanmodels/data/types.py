@@ -1,8 +1,9 @@
 """What the data layer hands to the rest of the package."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
+import numpy as np
 import pandas as pd
 
 from stanmodels.arrays import Floats, Ints
@@ -16,6 +17,7 @@ class Outcome:
     name: str  # as written, such as "trust" or "log(income)"
     kind: OutcomeKind
     categories: tuple[str, ...] = ()  # distinct labels, lowest first; binary: (failure, success)
+    reference: int = 0  # among a nominal outcome's
 
 
 @dataclass(frozen=True)
@@ -43,13 +45,47 @@ class Rows:
     # Per effect, each row's position in its `levels`. In new data, positions from len(levels) up
     # stand for unseen groups. For dp() it is -1.
     groups: tuple[Ints, ...]
+    rivals: "Rivals | None" = field(default=None, kw_only=True)
 
     def __len__(self) -> int:
         return len(self.offset)
 
     def take(self, which: slice | Ints) -> "Rows":
         groups = tuple(group[which] for group in self.groups)
-        return Rows(self.X[which], self.offset[which], self.trials[which], groups)
+        rivals = self.rivals and replace(self.rivals, own=self.rivals.own[which])
+        return Rows(self.X[which], self.offset[which], self.trials[which], groups, rivals=rivals)
+
+    def in_sets(self, sets: Ints | None) -> "Rows":
+        """As each other's rivals, in the choice sets that these number."""
+        alone = Rows(self.X, self.offset, self.trials, self.groups)
+        if sets is None:
+            return alone
+        return replace(alone, rivals=Rivals(alone, sets, members_of(sets), np.arange(len(sets))))
+
+
+@dataclass(frozen=True)
+class Rivals:
+    """The other rows of each row's choice set, which stay with it when some rows are taken."""
+
+    whole: Rows
+    sets: Ints  # of the whole's rows
+    members: Ints  # from `members_of`
+    own: Ints  # the row of the whole that each row stands in for
+
+    def others(self) -> tuple[Rows, Ints]:
+        """Those that matter, and each row's among them as (rows, rivals), with -1 for none."""
+        members = self.members[self.sets[self.own]]
+        is_rival = (members >= 0) & (members != self.own[:, None])
+        needed = np.unique(np.maximum(members, 0))
+        return self.whole.take(needed), np.where(is_rival, np.searchsorted(needed, members), -1)
+
+
+def members_of(sets: Ints) -> Ints:
+    """Each set's rows, filled up with -1."""
+    place = pd.Series(sets).groupby(sets).cumcount().to_numpy()
+    members = np.full((sets.max() + 1, place.max() + 1), -1)
+    members[sets, place] = np.arange(len(sets))
+    return members
 
 
 @dataclass(frozen=True)

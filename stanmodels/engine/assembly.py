@@ -11,7 +11,8 @@ from stanmodels.resources import shipped
 
 BLOCKS = ("functions", "data", "transformed data", "parameters", "transformed parameters", "model")
 _INCLUDE = re.compile(r"^( *)#include (\S+)\n", re.MULTILINE)
-_CHOICE = re.compile(r"^ *#if (\w+)\n(.*?)(?:^ *#else\n(.*?))?^ *#end\n", re.MULTILINE | re.DOTALL)
+_LINES = r"((?:(?! *#).*\n)*)"
+_CHOICE = re.compile(rf"^ *#if (\w+)\n{_LINES}(?: *#else\n{_LINES})? *#end\n", re.MULTILINE)
 _SLOT = re.compile(r"^( *)\$(\w+)\n", re.MULTILINE)
 
 
@@ -25,7 +26,9 @@ def shipped_text(path: str) -> str:
 def fragment(path: str, flags: Iterable[str] = (), slots: Mapping[str, str] | None = None) -> str:
     """A shipped file with its choices made and its slots filled."""
     flags, slots = set(flags), slots or {}
-    text = _CHOICE.sub(lambda x: x[2] if x[1] in flags else x[3] or "", shipped_text(path))
+    text = shipped_text(path)
+    while _CHOICE.search(text):  # the innermost first
+        text = _CHOICE.sub(lambda x: x[2] if x[1] in flags else x[3] or "", text)
     text = _SLOT.sub(
         lambda x: textwrap.indent(slots[x[2]], x[1]) + "\n" if slots[x[2]] else "", text
     )

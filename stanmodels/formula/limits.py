@@ -9,6 +9,7 @@ INTERACTION_ORDER = 8
 COLUMNS = 2_000
 CELLS = 200_000_000  # of the design matrix: 1.6 GB
 CATEGORIES = 101  # of an ordinal outcome
+ALTERNATIVES = 30  # of an unordered one
 VARYING_TERMS = 12  # of one grouping
 DEGREE = 20
 SPLINE_COLUMNS = 100

@@ -1,7 +1,7 @@
 """From terms to the columns of the design matrix, named and ordered as formulaic does."""
 
 import ast
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
 from math import prod
@@ -70,10 +70,14 @@ def operand(variable: Variable) -> ast.expr:
 
 
 def plan(
-    terms: Sequence[tuple[str, ...]], codings: Mapping[str, Coding], intercept: bool, rows: int
+    terms: Sequence[tuple[str, ...]],
+    codings: Mapping[str, Coding],
+    present: Iterable[tuple[str, ...]],
+    rows: int,
 ) -> tuple[Block, ...]:
-    """The blocks that span the terms once each. Refuses a matrix past the limits."""
-    spanned: set[frozenset[str]] = {frozenset()} if intercept else set()
+    """The blocks that span the terms once each, beside those that are `present`, of which the
+    intercept is the empty one. Refuses a matrix past the limits."""
+    spanned = set(map(frozenset, present))
     blocks: list[Block] = []
     widths: dict[str, int] = {}
     for term in terms:

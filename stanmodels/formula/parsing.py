@@ -6,9 +6,10 @@ Python.
 
 import ast
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import pairwise
 from typing import Any, Literal
 
 from stanmodels.errors import FormulaError, LimitError
@@ -51,6 +52,8 @@ class Formula:
     offsets: tuple[Variable, ...]
     effects: tuple[EffectTerm, ...]
     dotted: bool  # whether a dot stands for the other columns
+    choices: tuple[str, ...] = ()  # the stems in choice()
+    ballot: str = ""  # the stem in available()
 
     @property
     def intercept(self) -> bool:
@@ -70,14 +73,17 @@ class Formula:
         return tuple(dict.fromkeys(name for effect in self.effects for name in effect.columns))
 
 
-def parse_formula(text: str, others: Sequence[str] = ()) -> Formula:
+def parse_formula(
+    text: str, others: Sequence[str] = (), submodels: Mapping[str, str] | None = None
+) -> Formula:
     """`others` are the columns that a dot may stand for."""
-    syntax.check_text(text, "formula")
-    return _parse(text, tuple(others) if "." in text else ())
+    for one in (text, *(submodels or {}).values()):
+        syntax.check_text(one, "formula")
+    return _parse(text, tuple(others) if "." in text else (), tuple((submodels or {}).items()))
 
 
 @lru_cache(maxsize=64)
-def _parse(text: str, others: tuple[str, ...]) -> Formula:
+def _parse(text: str, others: tuple[str, ...], submodels: tuple[tuple[str, str], ...]) -> Formula:
     tokens = _TOKEN.findall(text)
     sides = _split(tokens, "~")
     if len(sides) != 2 or not all(sides):
@@ -88,6 +94,7 @@ def _parse(text: str, others: tuple[str, ...]) -> Formula:
     offsets: list[Variable] = []
     effects: list[EffectTerm] = []
     fixed: list[str] = []
+    inside: dict[str, list[str]] = {"cs": [], "choice": [], "available": []}
     used: dict[str, Variable] = {}
     for sign, part in _summands(sides[1]):
         whole_call = part[1:2] == ["("] and _closing(part, 1) == len(part) - 1
@@ -96,6 +103,8 @@ def _parse(text: str, others: tuple[str, ...]) -> Formula:
             offsets.append(_variable(part[2:-1]))
         elif sign == "+" and whole_call and part[0] == "dp":
             effects.append(EffectTerm("dp", _group_columns(part[2:-1]) if part[2:-1] else ()))
+        elif sign == "+" and whole_call and part[0] in inside:
+            inside[part[0]] += ["+", *part[2:-1]]
         elif sign == "+" and in_brackets and len(_split(part[1:-1], "|")) > 1:
             effects.extend(_normal_effects(part[1:-1], used))
         else:
@@ -103,13 +112,59 @@ def _parse(text: str, others: tuple[str, ...]) -> Formula:
     effects = _by_grouping(effects)
     taken = {*outcome.columns, *(name for effect in effects for name in effect.columns)}
     taken.update(name for offset in offsets for name in offset.columns)
+    choices, ballot = (_stems(name, inside[name]) for name in ("choice", "available"))
+    if ballot[1:]:
+        raise FormulaError("A model may have only one available(). Combine their columns.")
+    taken.update(name for name in others if name.startswith((*choices, *ballot)))
     own: dict[str, Variable] = {}
     parts = {"eta": _terms(fixed, own, text, [name for name in others if name not in taken])}
+    if inside["cs"]:
+        parts["cs"] = _terms(_signed(inside["cs"][1:]), own, text)
+        moved = set(map(frozenset, parts["cs"].products))
+        kept = (term for term in parts["eta"].products if frozenset(term) not in moved)
+        parts["eta"] = replace(parts["eta"], products=tuple(kept))
+        if not moved:
+            raise FormulaError("cs() needs a predictor, as in cs(country).")
+    parts |= {name: _submodel(name, right, own) for name, right in submodels}
     for place, effect in enumerate(effects):
         parts |= {f"{place}|{i}": terms for i, (terms, _) in enumerate(effect.varying)}
     if outcome.name in (used := own | used):
         raise FormulaError(f"{outcome.name!r} is on both sides of the formula. Remove one.")
-    return Formula(outcome, used, parts, tuple(offsets), tuple(effects), "." in fixed)
+    rest = tuple(offsets), tuple(effects), "." in fixed, choices, "".join(ballot)
+    return Formula(outcome, used, parts, *rest)
+
+
+def _signed(tokens: list[str]) -> list[str]:
+    return [token for sign, part in _summands(tokens) for token in (sign, *part)]
+
+
+def _stems(function: str, tokens: list[str]) -> tuple[str, ...]:
+    parts = _split(tokens, "+")[1:]
+    if not all(len(part) == 1 and _is_name(part[0]) for part in parts):
+        raise FormulaError(
+            f"{function}() takes the start of some columns' names, such as dist for distLabour "
+            "and distGreen. Compute any transform in the data."
+        )
+    return tuple(dict.fromkeys(part[0].strip("`") for part in parts))
+
+
+def _submodel(name: str, text: str, used: dict[str, Variable]) -> Terms:
+    *left, right = _split(_TOKEN.findall(text), "~")
+    if left not in ([], [[]], [[name]]) or not right:
+        raise FormulaError(f"The submodel of {name} has the form '~ predictors', not {text!r}.")
+    calls = {token for token, after in pairwise(right) if after == "("}
+    if calls & {"dp", "offset", "cs", "choice"} or _has_effect(right):
+        raise FormulaError(
+            f"The submodel of {name} takes plain predictors, and no effects or offset."
+        )
+    terms = _terms(_signed(right), used, text)
+    if not terms.products and (not terms.intercept or name == "scale"):
+        raise FormulaError(f"The submodel of {name} needs a predictor, as in '~ age'.")
+    return terms
+
+
+def _has_effect(tokens: list[str]) -> bool:
+    return any(part[0] == "(" and "|" in part for _, part in _summands(tokens))
 
 
 def _terms(
@@ -200,9 +255,7 @@ def _normal_effects(tokens: list[str], used: dict[str, Variable]) -> list[Effect
     text = f"({' '.join(tokens)})"
     if not varying or between not in ([], [[]]):
         raise FormulaError(f"Cannot read {text}. Write (1 | g), (1 + x | g) or (1 + x || g).")
-    terms = _terms(
-        [token for sign, part in _summands(varying) for token in (sign, *part)], used, text
-    )
+    terms = _terms(_signed(varying), used, text)
     if not terms.products and not terms.intercept:
         raise FormulaError(f"Nothing varies in {text}. Remove it.")
     nested = [_group_columns(part) for part in _split(grouping, "/")]

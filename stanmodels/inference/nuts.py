@@ -59,9 +59,9 @@ def _first_effort(model: M, start: Start[M]) -> Effort | None:
         return STANDARD
     if not start.found:
         return None
-    if start.has_long_tail:
-        return replace(QUICK, adapt_delta=0.9)
-    return BOLD if model.geometry == "regular" and start.is_nearly_normal() else QUICK
+    if model.geometry == "regular" and start.is_nearly_normal() and not start.has_long_tail:
+        return BOLD
+    return replace(QUICK, adapt_delta=0.9) if start.has_long_tail else QUICK
 
 
 def _run(start: Start[M], options: Options, effort: Effort, attempt: int) -> Posterior[M]:

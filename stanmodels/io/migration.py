@@ -55,7 +55,7 @@ def from_format_1(record: Record, arrays: Arrays) -> tuple[Record, Arrays]:
 
     priors = dict(record["priors"])
     centre = {"name": "mean", "x": list(record["x_mean"].values())}
-    priors |= {"termwise": None, "centre": centre if priors.pop("at_mean") else None}
+    priors |= {"termwise": [], "centre": centre if priors.pop("at_mean") else None}
 
     model: Record = {key: record[key] for key in _MODEL} | {
         "priors": priors,

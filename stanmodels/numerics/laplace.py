@@ -36,9 +36,9 @@ def laplace(evaluate: Gradient, start: Floats, tolerance: float = 0.02) -> Lapla
         # Differences are taken along the last root, so that they suit the density's own scale.
         moved = np.array([evaluate(point + DIFFERENCE * column)[1] for column in root.T])
         curvature = (gradient - moved) @ root / DIFFERENCE
-        values, vectors = np.linalg.eigh((curvature + curvature.T) / 2)
-        if not np.isfinite(values).all():
+        if not np.isfinite(curvature).all():
             break
+        values, vectors = np.linalg.eigh((curvature + curvature.T) / 2)
         # Where the density is not concave, step as if it were.
         root = root @ vectors / np.sqrt(np.maximum(np.abs(values), 1e-2))
         whitened = root.T @ gradient

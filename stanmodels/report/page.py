@@ -33,6 +33,7 @@ MIN_CASES_NAMED = 20  # in a subgroup whose outcomes the page shows
 DOTS_PER_INCH, PIXELS_PER_INCH = 200, 118
 STATISTICS = {
     "ordinal": ("mean", "sd"),
+    "nominal": (),
     "binary": ("mean",),
     "continuous": ("mean", "sd", "median"),
     "count": ("mean", "sd", "zeros"),

@@ -6,6 +6,7 @@ from functools import cache
 import numpy as np
 import pandas as pd
 import pytest
+from fitting_tools import PLAIN_FAMILIES, suited
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import special
@@ -13,7 +14,14 @@ from scipy import special
 import stanmodels as stm
 from stanmodels.models.regression.families import FAMILIES
 
-OUTCOMES = {"ordinal": "o", "binary": "b", "continuous": "z", "count": "k", "successes": "k"}
+OUTCOMES = {
+    "ordinal": "o",
+    "nominal": "o",
+    "binary": "b",
+    "continuous": "z",
+    "count": "k",
+    "successes": "k",
+}
 
 
 @cache
@@ -33,10 +41,15 @@ def fitted(family, effect=""):
     kind = FAMILIES[family].kind
     formula, trials = f"{OUTCOMES[kind]} ~ x {effect}", "n" if kind == "successes" else None
     options = {"engine": "embedded", "seed": 1, "chains": 2, "draws": 200}
-    return stm.fit(formula, simulated(), family, trials=trials, **options)
+    return stm.fit(formula, suited(simulated(), family, "z"), family, trials=trials, **options)
 
 
-CASES = [(family, effect) for family in FAMILIES for effect in ("", "+ (1 | g)")]
+CASES = [(family, effect) for family in PLAIN_FAMILIES for effect in ("", "+ (1 | g)")]
+CASES += [
+    ("multinomial_probit", ""),
+    ("multinomial_logit", "+ (1 | g)"),
+    ("ordered_logit", "+ cs(x) + (1 | g)"),
+]
 CASES += [("normal", "+ dp(g)"), ("ordered_probit", "+ dp()"), ("poisson", "+ dp(g)")]
 
 
@@ -47,7 +60,7 @@ def test_simulated_outcomes_average_to_the_predictions(family, effect, groups):
     predicted = fit.predict(new, groups=groups)
     assert predicted.index.equals(new.index)
     outcomes = fit.simulate(pd.concat([new] * 40), groups=groups).reshape(-1, 3)
-    if family.startswith("ordered"):
+    if family.startswith(("ordered", "multinomial")):
         np.testing.assert_allclose(predicted.sum(axis=1), 1)
         outcomes = outcomes[..., None] == [10, 20, 30]
     else:

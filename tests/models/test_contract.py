@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from fitting_tools import EFFECTS, model_of, simulate
+from fitting_tools import EFFECTS, PLAIN_FAMILIES, WITH_EFFECTS, model_of, simulate
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import special, stats
@@ -18,14 +18,28 @@ from stanmodels.models.regression.likelihood import log_likelihood_at, row_log_l
 from stanmodels.models.regression.stan_target import StanTarget
 from stanmodels.resources import shipped
 
-every_family = pytest.mark.parametrize("family", FAMILIES)
-every_effect = pytest.mark.parametrize("effect", EFFECTS)
+every_plain_family = pytest.mark.parametrize("family", PLAIN_FAMILIES)
+every_model = pytest.mark.parametrize(("family", "effect"), WITH_EFFECTS)
+CONTINUOUS = ("normal", "student_t", "beta")
+SUBMODELS = [
+    (name, parameter.name)
+    for name, family in FAMILIES.items()
+    for parameter in family.parameters
+    if parameter.submodel != "never"
+]
 
 
-def coordinates_for(family, effect):
-    formula = "y ~ x + d + offset(o)" + EFFECTS[effect]
-    priors = {"x": stm.StudentT(4, 0, 1)}
-    model = model_of(formula, simulate(family), family, priors, frequency_weights="w")
+def coordinates_for(family, effect, terms="x + d + offset(o)", **options):
+    data, priors = simulate(family), {"x": stm.StudentT(4, 0, 1)}
+    if FAMILIES[family].kind == "nominal":
+        terms, priors = terms.replace("offset(o)", "choice(a)"), options.pop("priors", None)
+        data[["a0", "a1", "a2", "a3"]] = np.random.default_rng(0).normal(size=(len(data), 4))
+        data["a2"] = data.a2.where((data.y == 2) | (data.h > 0))
+        options["reference"] = 1
+    if family != "conditional_logit":
+        options["frequency_weights"] = "w"
+    priors = options.pop("priors", priors)
+    model = model_of(f"y ~ {terms}{EFFECTS[effect]}", data, family, priors, **options)
     if not model.effects:
         return initial_coordinates(model)
     return model.effects[-1].coordinates(model, {"dp_atoms": np.zeros((1, 4))})
@@ -77,8 +91,8 @@ def numpy_log_density(coordinates, point):
     return total + special.logsumexp(by_group, b=shares, axis=0).sum()
 
 
-def assert_stan_equals_numpy(coordinates, forms=(True, False)):
-    points = np.random.default_rng(1).normal(0, 0.5, (3, coordinates.dimension))
+def assert_stan_equals_numpy(coordinates, forms=(True, False), spread=0.5):
+    points = np.random.default_rng(1).normal(0, spread, (3, coordinates.dimension))
     np.testing.assert_allclose(coordinates.encode(coordinates.decode(points)), points, atol=1e-9)
     for far_tails in forms:
         target = target_for(coordinates, far_tails)
@@ -86,12 +100,53 @@ def assert_stan_equals_numpy(coordinates, forms=(True, False)):
             expected = numpy_log_density(coordinates, point)
             assert target.log_density(point) == pytest.approx(expected, abs=1e-8, rel=1e-15)
             assert target.gradient(point)[0] == pytest.approx(expected, abs=1e-8, rel=1e-15)
+        step = 1e-5 * np.roll(point, 1)
+        change = target.log_density(point + step) - target.log_density(point - step)
+        assert target.gradient(point)[1] @ step == pytest.approx(change / 2, rel=1e-4, abs=1e-9)
 
 
-@every_family
-@every_effect
+@every_model
 def test_stan_equals_numpy(family, effect):
     assert_stan_equals_numpy(coordinates_for(family, effect))
+
+
+@pytest.mark.parametrize(("family", "name"), SUBMODELS)
+@pytest.mark.parametrize("effect", ["none", "both"])
+def test_stan_equals_numpy_with_a_submodel(family, name, effect):
+    options = {"submodels": {name: "~ x + C(h)"}, "priors": None}
+    assert_stan_equals_numpy(coordinates_for(family, effect, "x + d", **options))
+
+
+@pytest.mark.parametrize("family", ["ordered_logit", "ordered_probit"])
+@pytest.mark.parametrize("effect", ["none", "normal", "dp_rows"])
+@pytest.mark.parametrize("submodels", [{}, {"scale": "~ x"}])
+def test_stan_equals_numpy_with_cs(family, effect, submodels):
+    """Further out, two thresholds of some row meet within the precision of a double."""
+    coordinates = coordinates_for(family, effect, "x + cs(o + d)", submodels=submodels)
+    assert_stan_equals_numpy(coordinates, spread=0.2)
+
+
+@pytest.mark.parametrize("priors", [{"x": stm.Normal(0, 1)}, {"choice(a)": stm.HalfNormal(1)}])
+def test_stan_equals_numpy_for_a_probit_with_stated_priors(priors):
+    assert_stan_equals_numpy(coordinates_for("multinomial_probit", "none", priors=priors))
+
+
+@pytest.mark.parametrize(
+    ("family", "terms"),
+    [("ordered_logit", "x + cs(o + d)"), ("multinomial_probit", "x + offset(o)")],
+)
+def test_a_bend_has_its_jacobian(family, terms):
+    coordinates = coordinates_for(family, "none", terms)
+    point = np.random.default_rng(1).normal(0, 1, coordinates.dimension)
+
+    def parameters(points):
+        draws = coordinates.decode(points)
+        return np.hstack([draws.flat(x.name) for x in coordinates.model.priors.free])
+
+    steps = 1e-6 * np.eye(len(point))
+    slopes = (parameters(point + steps) - parameters(point - steps)) / 2e-6
+    ours = coordinates.log_jacobian(point[None])[0]
+    assert ours == pytest.approx(np.linalg.slogdet(slopes)[1], abs=1e-4)
 
 
 ON_THE_LINE = [stm.Normal(0.5, 2), stm.StudentT(5, -1, 2), stm.Cauchy(1, 0.5)]
@@ -135,25 +190,30 @@ def test_stans_named_parameters_are_the_reported_ones():
     np.testing.assert_allclose(ours["Intercept"], stans["intercept"], rtol=1e-10)
 
 
-# Each program is a compilation. So every family has each kind of effect in one form of its
-# likelihood, and both forms among them; dp() has both, on and off the identified scale.
+# Each program is a compilation. So the variants are spread over the families, and each Stan file
+# is compiled in every form that it has.
 COMPILED = [
+    *((family, "none", False, {}) for family in FAMILIES),
+    *((family, "normal", True, {}) for family in ("logit", "ordered_logit", "ordered_probit")),
+    *((family, "dp", False, {}) for family in ("ordered_logit", "negative_binomial")),
+    ("cloglog", "dp_rows", True, {}),
+    ("ordered_probit", "dp_rows", False, {}),
+    ("normal", "both", False, {}),
+    ("multinomial_logit", "slopes", True, {}),
+    ("conditional_logit", "slopes", True, {}),
+    ("ordered_logit", "none", False, {"terms": "x + cs(o + d)"}),
+    ("ordered_probit", "none", True, {"submodels": {"scale": "~ d"}}),
+    *((x, "none", False, {"submodels": {"sigma": "~ d"}}) for x in ("normal", "student_t")),
     *(
-        (family, effect, effect == "normal")
-        for family in FAMILIES
-        for effect in ("none", "normal", "dp")
+        (family, "none", True, {"submodels": {"phi": "~ d"}})
+        for family in ("beta", "beta_binomial", "zero_inflated_negative_binomial")
     ),
-    ("ordered_logit", "slopes", False),
-    ("normal", "both", False),
-    ("poisson", "dp_rows", False),
-    ("logit", "dp_rows", True),
-    ("ordered_probit", "dp_rows", False),
 ]
 
 
-@pytest.mark.parametrize(("family", "effect", "far_tails"), COMPILED)
-def test_the_engines_agree(family, effect, far_tails, cmdstan, tmp_path):
-    coordinates = coordinates_for(family, effect)
+@pytest.mark.parametrize(("family", "effect", "far_tails", "options"), COMPILED)
+def test_the_engines_agree(family, effect, far_tails, options, cmdstan, tmp_path):
+    coordinates = coordinates_for(family, effect, **options)
     point = np.random.default_rng(2).normal(0, 0.5, coordinates.dimension)
     target = target_for(coordinates, far_tails)
     (tmp_path / "data.json").write_text(target.json)
@@ -166,6 +226,7 @@ def test_the_engines_agree(family, effect, far_tails, cmdstan, tmp_path):
 
 def one_draw(eta, dispersion=1.7):
     others = dict.fromkeys(["sigma", "phi"], np.array([[dispersion]]))
+    others |= {"nu": np.array([[4.5]]), "zero": np.full(eta.shape, -1.0)}
     return {"eta": eta, "thresholds": np.array([[-1, 0.2, 1.3]])} | others
 
 
@@ -174,7 +235,15 @@ def scipy_log_likelihood(family, y, n, eta, phi):
     if family.startswith("ordered"):
         error = stats.norm if family.endswith("probit") else stats.logistic
         return np.log(error.cdf(cuts[y + 1] - eta) - error.cdf(cuts[y] - eta))
+    if family.startswith("zero_inflated_"):
+        counts = np.exp(scipy_log_likelihood(family.removeprefix("zero_inflated_"), y, n, eta, phi))
+        inflated = np.log(special.expit(-1) + special.expit(1) * counts[0])
+        plain = scipy_log_likelihood(family.removeprefix("zero_inflated_"), y, n, eta, phi)
+        return np.where(y == 0, inflated, plain + special.log_expit(1))
     return {
+        "student_t": lambda: stats.t.logpdf(y, 4.5, eta, phi),
+        "beta": lambda: stats.beta.logpdf(y, p * phi, (1 - p) * phi),
+        "cloglog": lambda: stats.bernoulli.logpmf(y, stats.gumbel_l.cdf(eta)),
         "normal": lambda: stats.norm.logpdf(y, eta, phi),
         "logit": lambda: stats.bernoulli.logpmf(y, p),
         "probit": lambda: stats.bernoulli.logpmf(y, stats.norm.cdf(eta)),
@@ -186,10 +255,12 @@ def scipy_log_likelihood(family, y, n, eta, phi):
 
 
 def outcomes(family):
+    if family == "beta":
+        return np.linspace(0.01, 0.99, 20)
     return np.arange({"ordinal": 4, "binary": 2, "successes": 8}.get(FAMILIES[family].kind, 900))
 
 
-@every_family
+@every_plain_family
 @settings(derandomize=True, max_examples=15, deadline=None)
 @given(eta=st.floats(-3, 2), phi=st.floats(0.5, 50))
 def test_numpy_equals_scipy_and_sums_to_one(family, eta, phi):
@@ -199,11 +270,11 @@ def test_numpy_equals_scipy_and_sums_to_one(family, eta, phi):
     np.testing.assert_allclose(
         ours, scipy_log_likelihood(family, y, 7, eta, phi), rtol=1e-8, atol=1e-9
     )
-    if family != "normal":
+    if family not in CONTINUOUS:
         assert np.exp(ours).sum() == pytest.approx(1)
 
 
-@pytest.mark.parametrize("family", sorted(set(FAMILIES) - {"normal"}))
+@pytest.mark.parametrize("family", sorted(set(PLAIN_FAMILIES) - set(CONTINUOUS)))
 def test_simulation_follows_the_likelihood(family):
     size, y = 50_000, outcomes(family)
     rng = np.random.default_rng(3)
@@ -212,10 +283,23 @@ def test_simulation_follows_the_likelihood(family):
     np.testing.assert_allclose(np.bincount(drawn[0], minlength=len(y)) / size, expected, atol=0.01)
 
 
-@every_family
+@pytest.mark.parametrize(
+    ("family", "distribution"),
+    [
+        ("student_t", stats.t(4.5, 0.4, 1.7)),
+        ("beta", stats.beta(1.7 * special.expit(0.4), 1.7 * special.expit(-0.4))),
+    ],
+)
+def test_continuous_simulation_follows_the_likelihood(family, distribution):
+    values = one_draw(np.full((1, 20_000), 0.4))
+    drawn = FAMILIES[family].simulate(np.random.default_rng(3), np.ones(20_000), values)
+    assert stats.kstest(drawn[0], distribution.cdf).pvalue > 0.001
+
+
+@every_plain_family
 @pytest.mark.parametrize("offset", [-5000, -800, -40, 40, 800, 5000])
 def test_far_tails(family, offset):
-    if family == "poisson":
+    if family in ("poisson", "zero_inflated_poisson", "cloglog"):
         offset = min(offset, 600)  # past 709 the log likelihood itself is no double
     data = simulate(family).assign(o=0.0)
     near = initial_coordinates(model_of("y ~ d + offset(o)", data, family))
@@ -253,14 +337,13 @@ def test_no_program_drops_a_constant():
         assert not re.search(r"~|_lup[dm]f", re.sub("//.*", "", path.read_text())), path
 
 
-@every_family
-@every_effect
+@every_model
 def test_a_program_reads_as_its_model(family, effect):
     model = model_of("y ~ x + d" + EFFECTS[effect], simulate(family), family)
     code = re.sub("//.*", "", model.stan_code)
     words = set(re.findall(r"\w+", code))
-    own = {parameter.name for parameter in FAMILIES[family].parameters}
-    assert own | {"beta", "log_likelihood"} <= words
+    own = {x.name for x in FAMILIES[family].parameters if x.submodel != "only"}
+    assert own | {"log_likelihood"} <= words and {"beta", "beta_by_category"} & words
     unused = {"sigma", "phi", "thresholds"} - own | {"theta", "safe", "eta_offset", "cauchy_lpdf"}
     assert not unused & words
     assert ("group_sd" in words, "atom" in words) == (

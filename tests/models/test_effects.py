@@ -1,7 +1,14 @@
 import numpy as np
 import pandas as pd
 import pytest
-from fitting_tools import assert_same_posterior, fit, model_of, simulate, was_escalated
+from fitting_tools import (
+    PLAIN_FAMILIES,
+    assert_same_posterior,
+    fit,
+    model_of,
+    simulate,
+    was_escalated,
+)
 from scipy import special, stats
 
 import stanmodels as stm
@@ -12,7 +19,7 @@ from stanmodels.models.regression.dirichlet.truncation import atoms_needed
 from stanmodels.models.regression.families import FAMILIES
 
 
-@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("family", PLAIN_FAMILIES)
 @pytest.mark.parametrize(("rows", "groups"), [(160, 80), (400, 4)], ids=["many", "large"])
 def test_normal_effects_need_no_tuning(family, rows, groups):
     result = fit("y ~ x + (1 | g)", simulate(family, rows, groups=groups), family)
@@ -63,7 +70,7 @@ def partitions(units):
 
 @pytest.mark.parametrize(
     ("family", "method"),
-    [*((x, "nuts") for x in FAMILIES), *((x, "gibbs") for x in conditionals.FAMILIES)],
+    [*((x, "nuts") for x in PLAIN_FAMILIES), *((x, "gibbs") for x in conditionals.FAMILIES)],
 )
 def test_dirichlet_process_evidence_by_enumeration(family, method, monkeypatch):
     """Four groups, with everything but one or two parameters fixed by a very narrow prior."""
@@ -74,8 +81,14 @@ def test_dirichlet_process_evidence_by_enumeration(family, method, monkeypatch):
         priors |= {f"{k}|{k + 1}": stm.Normal(cut, 0.02) for k, cut in enumerate(cuts)}
     else:
         priors["Intercept"] = stm.Normal(0.3, 0.02)
-    scales = [x.name for x in chosen.parameters[1:] if x.width == "one"]
+    scales = [
+        x.name
+        for x in chosen.parameters[1:]
+        if x.width == "one" and x.submodel in ("never", "optional")
+    ]
     priors |= dict.fromkeys(scales, stm.Normal(2, 0.02))
+    if "zero" in family:
+        priors["zero: Intercept"] = stm.Normal(-1, 0.02)
     if method == "nuts":  # on priors this narrow it is slow, and would hand over
         monkeypatch.setattr(CollapsedGibbs, "refusal", lambda *_: stm.ModelError())
     result = fit("y ~ dp(g)", data, family, priors=priors, draws=500, method=method)
@@ -83,6 +96,7 @@ def test_dirichlet_process_evidence_by_enumeration(family, method, monkeypatch):
     nodes, weights = np.polynomial.hermite_e.hermegauss(60)
     eta = np.tile(0.7 * nodes[:, None] + 0.3 * (chosen.kind != "ordinal"), 16)
     values = {"eta": eta, "thresholds": cuts[None]} | dict.fromkeys(scales, np.array([[2.0]]))
+    values["zero"] = np.full(eta.shape, -1.0)
     log_p = chosen.log_likelihood(data.y.to_numpy(float), data.n.to_numpy(float), values)
     by_group = np.exp(log_p.reshape(60, 4, 4).sum(axis=2))
     terms = {

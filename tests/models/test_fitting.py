@@ -3,13 +3,12 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
-from fitting_tools import assert_same_posterior, fit, model_of, simulate
+from fitting_tools import PLAIN_FAMILIES, assert_same_posterior, fit, model_of, simulate
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import optimize, special
 
 import stanmodels as stm
-from stanmodels.models.regression.families import FAMILIES
 from stanmodels.numerics.separation import separating_columns
 
 
@@ -50,10 +49,10 @@ def test_arviz_plots_idata(anes):
         assert plot(result.idata, backend="matplotlib").get_viz("figure").axes
 
 
-@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("family", [*PLAIN_FAMILIES, "multinomial_logit"])
 def test_frequency_weights_equal_duplicated_rows(family):
     data = simulate(family)
-    if "phi" in [x.name for x in FAMILIES[family].parameters]:  # else its SD rests on a far tail
+    if family.endswith(("_binomial", "zero_inflated_poisson")):  # else its SD rests on a far tail
         data["y"] = data.y.where(data.h > 0, 0)
     weighted = fit("y ~ x + d", data, family, frequency_weights="w")
     repeated = fit("y ~ x + d", data.loc[data.index.repeat(data.w)], family)

@@ -3,6 +3,7 @@ from html.parser import HTMLParser
 import numpy as np
 import pandas as pd
 import pytest
+from fitting_tools import options_for, suited
 
 import stanmodels as stm
 from stanmodels.models.regression.families import FAMILIES
@@ -57,8 +58,11 @@ def test_the_page_is_whole_offline_and_escaped(tmp_path):
 @pytest.mark.parametrize("family", FAMILIES)
 def test_every_family(family, tmp_path):
     kind = FAMILIES[family].kind
-    trials = "tries" if kind == "successes" else None
-    page = Page(stm.fit(f"{kind} ~ 1", simulated(), family, trials=trials, **QUICK), tmp_path)
+    outcome, options = kind.replace("nominal", "ordinal"), options_for(family) | QUICK
+    options |= {"trials": "tries"} if kind == "successes" else {}
+    page = Page(
+        stm.fit(f"{outcome} ~ x", suited(simulated(), family, outcome), family, **options), tmp_path
+    )
     assert page.tags.count("img") == 4 and "left out" not in page.text
     assert page.text.index("NOT CONVERGED") < page.text.index("Model and sample")
 

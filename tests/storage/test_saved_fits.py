@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import xarray as xr
+from fitting_tools import options_for, suited
 
 import stanmodels as stm
 from stanmodels.io import container, frames
@@ -50,7 +51,7 @@ def assert_same(fit, loaded, **prediction):
     )
     assert str(loaded) == printed
     pd.testing.assert_frame_equal(loaded.draws(), fit.draws(), check_exact=True)
-    new = simulated().head(4)
+    new = simulated().head(4).assign(set=[0, 0, 1, 1])
     pd.testing.assert_frame_equal(loaded.predict(new, **prediction), fit.predict(new, **prediction))
     assert loaded.idata.equals(fit.idata)
     assert (loaded.versions, loaded.stan_code) == (fit.versions, fit.stan_code)
@@ -76,8 +77,10 @@ def fit():
 @pytest.mark.parametrize("family", FAMILIES)
 def test_every_family_comes_back(family, data, tmp_path):
     kind = FAMILIES[family].kind
-    trials = "tries" if kind == "successes" else None
-    fit = stm.fit(f"{kind} ~ scale(x) * flag + word", simulated(), family, trials=trials, **QUICK)
+    outcome, options = kind.replace("nominal", "ordinal"), options_for(family) | QUICK
+    options |= {"trials": "tries"} if kind == "successes" else {}
+    rows = suited(simulated(), family, outcome)
+    fit = stm.fit(f"{outcome} ~ scale(x) * flag + word", rows, family, **options)
     loaded = again(fit, tmp_path, data=data)
     assert_same(fit, loaded)
     if data:
@@ -92,6 +95,8 @@ def test_every_family_comes_back(family, data, tmp_path):
     ("formula", "options"),
     [
         ("continuous ~ x + (1 | g) + (1 | word)", {}),
+        ("continuous ~ x", {"submodels": {"sigma": "~ word"}}),
+        ("ordinal ~ x + cs(flag)", {"submodels": {"scale": "~ x"}}),
         ("continuous ~ x + dp(g)", {"priors": {"dp_precision": stm.ExpectedClusters(2)}}),
         ("continuous ~ x + dp(g)", {"priors": {"dp_sd": 1}, "method": "gibbs"}),
         ("continuous ~ 1", {"priors": {"sigma2": stm.InverseGamma(2, 2)}}),

@@ -10,7 +10,11 @@ functions {
   }
 
   // Of each row, less its part of log_constant.
+  #if phi_varies
+  vector log_likelihood(vector eta, vector phi, data vector y, data vector trials) {
+  #else
   vector log_likelihood(vector eta, real phi, data vector y, data vector trials) {
+  #end
     vector[rows(y)] log_alpha = log_logistic(eta) + log(phi);
     return log_rising(log_alpha, y) + log_rising(log_alpha - eta, trials - y)
            - lgamma(trials + phi) + lgamma(phi);

@@ -1,13 +1,15 @@
 // Negative binomial: y has the mean mu = exp(eta) and the variance mu + mu^2 / phi.
 functions {
-  #include shared/logistic.stan
+  #include shared/negative_binomial.stan
 
-  // Of each row. The coefficient (y + phi - 1 choose y) is computed once for each distinct count.
+  // Of each row.
+  #if phi_varies
+  vector log_likelihood(vector eta, vector phi, data vector y, data vector counts,
+  #else
   vector log_likelihood(vector eta, real phi, data vector y, data vector counts,
+  #end
                         data array[] int which_count) {
-    vector[rows(counts)] log_choose = -log(counts + phi) - lbeta(counts + 1, phi);
-    vector[rows(y)] log_odds = eta - log(phi);
-    return log_choose[which_count] + y .* log_odds + (y + phi) .* log_logistic(-log_odds);
+    return log_negative_binomial(eta, phi, y, counts, which_count);
   }
 }
 data {

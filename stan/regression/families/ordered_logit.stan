@@ -6,6 +6,16 @@ functions {
   #end
   // Of each row. Between the thresholds lo and hi, F(hi - eta) - F(lo - eta) is
   // F(hi - eta) F(eta - lo) (1 - exp(lo - hi)), which subtracts no probabilities.
+  #if relaxed
+  vector log_likelihood(vector eta, vector below, vector above, vector scale) {
+    vector[rows(eta)] log_gap = log1m_exp((below - above) ./ scale);
+    #if far_tails
+    return log_gap + log_logistic((above - eta) ./ scale) + log_logistic((eta - below) ./ scale);
+    #else
+    return log_gap + log(inv_logit((above - eta) ./ scale) .* inv_logit((eta - below) ./ scale));
+    #end
+  }
+  #else
   vector log_likelihood(vector eta, vector thresholds, data array[] int y) {
     int K = rows(thresholds) + 1;
     real never = 1e100;  // stands for the infinite ends of the scale
@@ -18,7 +28,11 @@ functions {
     return log_gap[y] + log(inv_logit(hi[y] - eta) .* inv_logit(eta - lo[y]));
     #end
   }
+  #end
 }
 data {
   array[N] int y;                  // the category, from 1
+  #if relaxed
+  array[N] int y_next;
+  #end
 }

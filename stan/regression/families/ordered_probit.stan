@@ -16,6 +16,13 @@ functions {
 
   // Of each row, less its part of log_constant. Each middle category is mirrored into the upper
   // tail, where the difference of two probabilities keeps its digits.
+  #if relaxed
+  vector log_likelihood(vector eta, vector below, vector above, vector scale) {
+    // Not by ./, whose gradient the embedded engine loses here when this is called in a loop.
+    vector[rows(eta)] shrink = inv(scale * sqrt2());
+    return log_between(fmax(below - eta, eta - above) .* shrink, (above - below) .* shrink);
+  }
+  #else
   vector log_likelihood(vector eta, vector thresholds, data array[] int y,
                         data array[] int is_lowest, data array[] int is_highest) {
     int N = rows(eta);
@@ -32,11 +39,16 @@ functions {
                                  log_between(abs(z[start:stop] - centre[k]) - half[k], width[k])),
                       log_erfc(cut[C] - tail(z, N - stop)));
   }
+  #end
 }
 data {
   array[N] int y;                  // the category, from 1
+  #if relaxed
+  array[N] int y_next;
+  #else
   array[N] int is_lowest;
   array[N] int is_highest;
+  #end
 }
 transformed data {
   real log_constant = -log2() * sum(weight);

@@ -69,6 +69,33 @@ functions {
     return root;
   }
   #end
+  #if by_category
+
+  // Each category has independent effects of these terms, and the reference's are taken from them.
+  matrix by_category(matrix root, data int W) {
+    matrix[W, W] contrasts = cholesky_decompose(add_diag(rep_matrix(0.5, W, W), 0.5));
+    matrix[rows(root) * W, rows(root) * W] whole;
+    for (a in 1:rows(root)) {
+      for (b in 1:rows(root)) {
+        whole[(a * W - W + 1):(a * W), (b * W - W + 1):(b * W)] = root[a, b] * contrasts;
+      }
+    }
+    return whole;
+  }
+
+  matrix effects_by_category(matrix effect, data matrix Z, data array[] int group,
+                             data matrix to_categories) {
+    int W = rows(to_categories);
+    matrix[rows(Z), W] total = rep_matrix(0, rows(Z), W);
+    for (q in 1:cols(Z)) {
+      for (w in 1:W) {
+        vector[rows(effect)] of_term = effect[:, q * W - W + w];
+        total[:, w] += Z[:, q] .* of_term[group];
+      }
+    }
+    return total * to_categories;
+  }
+  #end
   #if by_row
 
   vector effects_by_row(matrix effect, data matrix Z, data array[] int group) {

@@ -8,7 +8,7 @@ data {
   #end
   array[Q$g] int sds$g;
   #if correlated
-  matrix[choose(Q$g, 2), n_partials] below$g;  // picks the correlated pairs
+  matrix[choose(Q$g, 2), n_partials] pairs$g;  // picks the correlated pairs
   #end
   // For the sampler's rescaling of the effects.
   matrix[J$g, E$g * E$g] information$g;

@@ -1,6 +1,6 @@
 """Whether fits describe the same data, so that their likelihoods can be set side by side."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from itertools import combinations
 
@@ -9,18 +9,21 @@ import pandas as pd
 
 from stanmodels.analysis.evidence.marginal import require_evidence
 from stanmodels.arrays import Ints
-from stanmodels.core.observations import Observations, Source
+from stanmodels.core.observations import CATEGORICAL, Observations, Source
 from stanmodels.core.posterior import Posterior
 from stanmodels.core.protocol import Model
 from stanmodels.errors import EvidenceError
 
 
-def check_comparable(posteriors: Mapping[str, Posterior[Model]]) -> None:
+def check_comparable(
+    posteriors: Mapping[str, Posterior[Model]],
+    require: Callable[[Posterior[Model], str], None] = require_evidence,
+) -> None:
     """Raise EvidenceError with the cause, unless Bayes factors between these mean something."""
     for name, posterior in posteriors.items():
         if posterior.model.prior_only:
             raise EvidenceError(f"{name!r} was sampled from its prior alone. Fit it to the data.")
-        require_evidence(posterior, repr(name))
+        require(posterior, repr(name))
     observed = {name: posterior.model.observations() for name, posterior in posteriors.items()}
     for (name, one), (other_name, other) in combinations(observed.items(), 2):
         if one and other and (cause := _difference(one, other)):
@@ -42,6 +45,8 @@ def _difference(a: Observations, b: Observations) -> str:
             "one likelihood is a density and the other a probability mass, and their ratio depends "
             "on the outcome's units."
         )
+    if a.is_conditional != b.is_conditional:
+        return "one is given that each set has one choice, and the other is not."
     outcomes = (
         f"their outcomes differ ({a.name!r} and {b.name!r}). A different or transformed outcome is "
         "different data."
@@ -88,7 +93,7 @@ def _same_labels(a: Source, b: Source) -> bool:
 
 def _same_outcome(a: Observations, b: Observations, places: Ints) -> bool:
     own, theirs = a.y, b.y[places]
-    if not {a.kind, b.kind} & {"ordinal", "binary"}:
+    if not {a.kind, b.kind} & set(CATEGORICAL):
         return np.allclose(own, theirs, rtol=1e-14, atol=0)
     # Categories may be labelled or ordered differently, but must split the rows alike.
     return np.array_equal(pd.factorize(own)[0], pd.factorize(theirs)[0])
@@ -97,6 +102,7 @@ def _same_outcome(a: Observations, b: Observations, places: Ints) -> bool:
 def _recoded(own: pd.Series, theirs: pd.Series) -> bool:
     """Whether one column could be the other in new units, or with its levels regrouped."""
     pairs = pd.DataFrame({"own": own.to_numpy(), "theirs": theirs.to_numpy()}).drop_duplicates()
+    pairs = pairs.dropna(how="all")
     if not (pairs["own"].is_unique or pairs["theirs"].is_unique):
         return False
     numeric = all(map(pd.api.types.is_numeric_dtype, (own, theirs)))

@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from scipy.special import logsumexp, softmax
 
 from stanmodels.analysis.evidence.comparability import alignment, check_comparable
+from stanmodels.analysis.evidence.marginal import require_likelihood
 from stanmodels.analysis.loo import cases_of, loo, total_se
 from stanmodels.analysis.sensitivity import log_prior_ratios
 from stanmodels.core.capabilities import VariablePrior
@@ -116,6 +117,16 @@ def compare(
     if with_loo:
         columns |= _loo_columns(posteriors, notes)
     table = Comparison(columns, index=pd.Index(names, name="model"))
+    table.attrs["notes"] = tuple(notes)
+    return table
+
+
+def compare_by_loo(posteriors: Mapping[str, Posterior[Model]]) -> pd.DataFrame:
+    check_comparable(posteriors, require_likelihood)
+    notes = [f"Differences are against {next(iter(posteriors))!r}."]
+    if not (columns := _loo_columns(posteriors, notes)):
+        raise EvidenceError(" ".join(notes[1:]))
+    table = Comparison(columns, index=pd.Index(list(posteriors), name="model"))
     table.attrs["notes"] = tuple(notes)
     return table
 

@@ -108,6 +108,8 @@ def refusal(model: Regression, normal_thresholds: bool = False) -> StanModelsErr
             "effects or with dp(). ",
             *USE_NUTS,
         )
+    if not model.is_linear:
+        return ModelError("Gibbs sampling covers neither submodels nor cs(). ", *USE_NUTS)
     if not _is_summarised(model) and model.design.weight_kind == "survey":
         return ModelError("Data augmentation cannot take survey weights. ", *USE_NUTS)
     if not _is_summarised(model) and model.n > MAX_CASES:

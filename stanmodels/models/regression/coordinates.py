@@ -133,10 +133,21 @@ class Coordinates:
         return changed, changed.encode(self.decode(z[None]))[0]
 
     def decode(self, points: Floats) -> Draws:
-        model, layout = self.model, self.layout
+        model = self.model
         ends = np.cumsum([len(self.origin), *(sum(x.blocks.values()) for x in self.latent)])
         z, *rest = np.split(points, ends[:-1], axis=1)
-        free = self.origin + z @ self.basis.T
+        draws = self._centred(z)
+        for term in model.bending:
+            draws |= term.bent(model, draws)[0]
+        if model.is_centred:
+            draws = model.moved(draws, -model.at_mean(draws))
+        for part, own in zip(self.latent, rest, strict=True):
+            draws |= part.decode(z, draws, own)
+        return model.with_derived(draws)
+
+    def _centred(self, z: Floats) -> Draws:
+        """With any location at the mean of x, and nothing yet bent."""
+        model, layout, free = self.model, self.layout, self.origin + z @ self.basis.T
         with np.errstate(over="ignore"):
             free[:, layout.logs] = np.exp(free[:, layout.logs])
         free[:, layout.logits] = expit(free[:, layout.logits])
@@ -149,16 +160,13 @@ class Coordinates:
                 steps = np.cumsum(values, axis=1)
                 values = steps + (steps[:, [0]] - steps[:, [layout.anchor]])
             arrays[variable.name] = values.reshape(len(z), *variable.shape)
-        draws = Draws(arrays)
-        if model.is_centred:
-            draws = model.moved(draws, -model.at_mean(draws))
-        for part, own in zip(self.latent, rest, strict=True):
-            draws |= part.decode(z, draws, own)
-        return model.with_derived(draws)
+        return Draws(arrays)
 
     def encode(self, draws: Draws) -> Floats:
         model = self.model
         centred = model.moved(draws, model.at_mean(draws)) if model.is_centred else draws
+        for term in model.bending:
+            centred |= term.straightened(model, centred)
         # Rows of the basis differ in scale as the predictors' units do.
         scale = np.abs(self.basis).max(axis=1, initial=0)[:, None]
         moved = _free(model, self.layout, self.knees, centred) - self.origin
@@ -171,6 +179,8 @@ class Coordinates:
         total = free[:, self.layout.logs].sum(axis=1) + self.log_det_basis
         total += (np.log(self.knees) + log_expit(free[:, self.layout.soft])).sum(axis=1)
         total += (log_expit(logits) + log_expit(-logits)).sum(axis=1)
+        for term in self.model.bending:
+            total += term.bent(self.model, self._centred(z))[1]
         capped, slope = free[:, self.layout.capped], 2 * CAPPED_KNEE * self.layout.ceilings
         return total + (np.log(slope / _below_cap(capped) ** 3) + log_expit(capped)).sum(axis=1)
 

@@ -6,14 +6,14 @@ and a factor in contrasts between two levels, however rare they are.
 """
 
 import ast
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 from math import prod
 
 import numpy as np
 from numpy.typing import NDArray
 
-from stanmodels.arrays import Floats
+from stanmodels.arrays import Floats, Ints
 from stanmodels.data import Design
 from stanmodels.data.types import Sample
 from stanmodels.formula import bases
@@ -53,17 +53,48 @@ class PredictorScales:
 
     def prior(self, default: Mask, size: float, df: float, relative: bool) -> TermwisePrior:
         """For the `default` columns, with a scale of `size` for a typical change."""
-        roots, places = [], []
-        for block, columns in self._columns.items():
-            own = default[columns]
+        places = np.arange(len(default))[None]
+        prior = self.layered_prior("coefficients", places, default, size, df, np.eye(1))
+        return replace(prior, relative=relative)
+
+    def layered_prior(
+        self,
+        variable: str,
+        places: Ints,
+        default: Mask,
+        size: float,
+        df: float,
+        across: Floats,
+        intercept: tuple[float, float] = (0.0, 1.0),
+    ) -> TermwisePrior:
+        """The same where each column has a slope in several layers, which are correlated as
+        `across` says. `places` is (layers, columns). If it has a first column for an intercept,
+        that has the given mean and scale at the centre of x."""
+        first = places.shape[1] - len(self.centre)
+        coupling = np.pad(self._coupling, ((first, 0), (first, 0)))
+        coupling[:first] = np.r_[1, self.centre][1 - first :]
+        blocks: list[tuple[Ints, Floats]] = [
+            (np.zeros(1, dtype=int), intercept[1] ** 2 * np.eye(1))
+        ] * first
+        blocks += [(x + first, size**2 * self._covariances[k]) for k, x in self._columns.items()]
+        roots, found, means = [], list[Ints](), {}
+        for number, (columns, covariance) in enumerate(blocks):
+            own = default[places[:, columns].ravel()]
             if width := own.sum():
                 # Widened, so that a term's other columns, if they are small, do not shrink one.
-                variance = size**2 * (df + width) / (df + 1)
-                lower = np.linalg.cholesky(variance * self._covariances[block][np.ix_(own, own)])
-                roots.append(np.linalg.solve(lower, self._coupling[columns[own]]))
-                places.append(columns[own])
-        term = np.repeat(np.arange(len(places)), list(map(len, places)))
-        return TermwisePrior(np.concatenate(places), np.vstack(roots), term, df, relative)
+                covariance = np.kron(across, covariance)[np.ix_(own, own)] * (df + width) / (df + 1)
+                lower, rows = np.linalg.cholesky(covariance), np.zeros((width, places.size))
+                rows[:, places.ravel()] = np.kron(np.eye(len(places)), coupling[columns])[own]
+                roots.append(np.linalg.solve(lower, rows))
+                found.append(places[:, columns].ravel()[own])
+                if number < first:
+                    means = dict(
+                        enumerate(np.linalg.solve(lower, np.full(width, intercept[0])).tolist())
+                    )
+        term = np.repeat(np.arange(len(found)), list(map(len, found)))
+        return TermwisePrior(
+            np.concatenate(found), np.vstack(roots), term, df, False, variable, means
+        )
 
     def typical_slopes(self) -> Floats:
         """For each column, the slope at which a typical change moves eta by one."""

@@ -28,13 +28,13 @@ def describe(model: Regression) -> Description:
         title, status = f"{title}, {survey_words.kind(design)}", "pseudo-posterior"
     groups = {x.name: f"{x.size:,}" for x in design.effects if x.columns}
     return Description(
-        f"{title}: {design.formula}",
+        "; ".join([f"{title}: {design.formula}", *_submodels(model)]),
         _facts(model),
         priors,
         ranges=_ranges(model),
         notices=(*model.accounting.notices, *_withheld(model)),
         cautions=model.notices,
-        conventions=(*conventions, *(x for one in model.effects for x in one.conventions(model))),
+        conventions=(*conventions, *(x for one in model.terms for x in one.conventions(model))),
         is_labelled=any(column in design.labels for column in design.predictors),
         status=status,
         sizes={"N": f"{model.n:,}"} | {f"Groups: {design.label(x)}": n for x, n in groups.items()},
@@ -43,10 +43,16 @@ def describe(model: Regression) -> Description:
     )
 
 
+def _submodels(model: Regression) -> list[str]:
+    return [
+        f"{name} ~ {text.split('~')[-1].strip()}" for name, text in model.design.submodels.items()
+    ]
+
+
 def _facts(model: Regression) -> dict[str, str]:
     design = model.design
     facts = {"N": _sample(model)}
-    if design.outcome.categories:
+    if design.outcome.categories and not design.choice_sets:
         counted = zip(design.outcome.categories, model.counts, strict=True)
         joint = " < " if design.outcome.kind == "ordinal" else ", "
         scale = joint.join(f"{label} ({count:,.0f})" for label, count in counted)
@@ -87,6 +93,8 @@ def _withheld(model: Regression) -> list[str]:
 def _sample(model: Regression) -> str:
     account, design = model.accounting, model.design
     text = f"{model.n:,}"
+    if design.choice_sets:
+        text += f" choices among {account.n_used:,} rows"
     if design.weight_kind == "frequency":
         text += f" cases in {account.n_used:,} rows (frequency weights: {design.weights})"
     elif design.weight_kind == "survey":
@@ -100,10 +108,12 @@ def _sample(model: Regression) -> str:
 
 def _reference_levels(model: Regression) -> dict[str, str]:
     design = model.design
-    return {
+    outcome = design.outcome
+    columns = [column for part in design.parts.values() for column in part.columns]
+    return ({outcome.name: outcome.categories[outcome.reference]} if design.contrasts else {}) | {
         name: coding.levels.names[coding.reference]
         for name, coding in design.codings.items()
-        if coding.levels and any(f"{name}[T." in column for column in design.columns)
+        if coding.levels and any(f"{name}[T." in column for column in columns)
     }
 
 
@@ -112,7 +122,7 @@ def _prior_table(model: Regression) -> pd.DataFrame:
     shown = {row: x for term in model.terms for row, x in term.shown_priors(model).items()}
     for row, variable in priors.variable_of.items():
         on = []
-        if variable.location and model.design.columns:
+        if variable.location and (model.design.columns or model.restrictions):
             on.append(f"at the {priors.centre.name} of x" if priors.centre else "at x = 0")
         if variable.support == "ordered" and variable.size > 1:
             on.append("in increasing order")
@@ -120,8 +130,8 @@ def _prior_table(model: Regression) -> pd.DataFrame:
             on.append("uncentred")
         if row in priors.joint_rows and len(priors.joint_rows) > 1:
             on.append("jointly normal")
-        if priors.termwise and row in priors.termwise_rows:
-            on += _termwise_notes(model, priors.termwise, priors.termwise_rows[row])
+        if row in priors.termwise_rows:
+            on += _termwise_notes(model, *priors.termwise_rows[row])
         if priors.is_cut_at_zero(row):
             on.append("cut off at 0")
         name = priors.name(row)
@@ -153,7 +163,7 @@ def _sentence(model: Regression) -> str:
     design, title = model.design, model.family.title
     title = title if model.family.is_eponym else title.lower()
     text = f"{title} of {design.label(design.outcome.name)}"
-    if design.outcome.kind == "binary":
+    if design.outcome.kind == "binary" and not design.choice_sets:
         text += " ({1} against {0})".format(*design.outcome.categories)
     if model.effects:
         text += " with " + " and ".join(effect.title for effect in model.effects)
@@ -168,7 +178,7 @@ def _sentence(model: Regression) -> str:
 def _references(model: Regression) -> str:
     design, found = model.design, []
     for name, level in _reference_levels(model).items():
-        levels = design.codings[name].levels
+        levels = design.codings[name].levels if name in design.codings else design.scale
         if levels and levels.names != ("False", "True"):
             stem = re.sub(r"^(?:C|factor|as\.factor)\(([^,()]+)(?:,.*)?\)$", r"\1", name)
             found.append(f"{level} ({design.label(stem)})")
@@ -178,8 +188,8 @@ def _references(model: Regression) -> str:
 def _prior_statements(model: Regression, table: pd.DataFrame) -> tuple[str, ...]:
     sharing: dict[str, list[str]] = {}
     for name, prior, on, default in table.itertuples():
-        if default and name in model.design.columns:
-            prior, on = _default_slopes(model), ""
+        if default and name in model.priors.slope_rows:
+            prior, on = _default_slopes(model, name), ""
         text = ", ".join(filter(None, [prior, on])) + (" (default)" if default else "")
         sharing.setdefault(text, []).append(name)
     parts = [f"{_collective(model, names)} {text}" for text, names in sharing.items()]
@@ -188,9 +198,10 @@ def _prior_statements(model: Regression, table: pd.DataFrame) -> tuple[str, ...]
     return tuple(parts)
 
 
-def _default_slopes(model: Regression) -> str:
-    if (prior := model.priors.termwise) is None:
+def _default_slopes(model: Regression, row: str) -> str:
+    if row not in model.priors.termwise_rows:
         return "normal with mean 0, scaled to the predictors"
+    prior = model.priors.termwise_rows[row][0]
     kind = "Cauchy" if prior.df == 1 else f"Student-t({prior.df:g})"
     unit = f" and {_unit(model)}" if prior.relative else ""
     return f"{kind} about 0, scaled to the predictors{unit}"
@@ -198,12 +209,15 @@ def _default_slopes(model: Regression) -> str:
 
 def _collective(model: Regression, names: list[str]) -> str:
     words, stated = [], model.stated_priors
-    for variable in model.priors.variables:
-        word, members = variable.name, variable.rows
+    thresholds = [row for x in model.priors.variables if x.role == "threshold" for row in x.rows]
+    for word, members in {
+        "coefficients": model.priors.slope_rows,
+        "thresholds": thresholds,
+    }.items():
         inside = [name for name in names if name in members]
         rest = word == "coefficients" and len(inside) > 1 and not any(x in stated for x in inside)
         rest = rest and all(x in inside or x in stated for x in members)
-        if word in ("coefficients", "thresholds") and (len(inside) == len(members) or rest):
+        if members and (len(inside) == len(members) or rest):
             words.append(word if len(inside) == len(members) else f"other {word}")
             names = [name for name in names if name not in inside]
     return ", ".join([*map(model.design.label, names), *words])

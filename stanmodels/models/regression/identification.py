@@ -17,11 +17,14 @@ def check_identification(design: Design, sample: Sample, priors: PriorSet) -> tu
     """Refuse an improper posterior; return notices of separation under a proper prior."""
     flat = priors.improper
     if design.outcome.kind == "continuous":
-        _check_residual_freedom(design, sample, priors)
+        if "sigma" in priors.variable_of:
+            _check_residual_freedom(design, sample, priors)
         return ()
     if design.outcome.kind == "ordinal":
         _check_end_categories(design, sample, priors)
     names = [*design.columns, "Intercept"] if design.has_intercept else [*design.columns]
+    if design.contrasts:
+        names = [f"{category}: {name}" for category in design.contrasts for name in names]
     if flat and (found := _separating(design, sample, [n for n in names if n in flat])):
         raise PriorError(
             f"{_describe(found, design)}, so under a flat prior the estimate is infinite. Give "
@@ -43,6 +46,8 @@ def _describe(found: list[str], design: Design) -> str:
 def _separating(design: Design, sample: Sample, names: list[str]) -> list[str]:
     if not names:
         return []
+    if design.contrasts or sample.rivals:
+        return [names[i] for i in _among_alternatives(design, sample, names)]
     columns = [design.columns.index(name) for name in names if name != "Intercept"]
     step = len(sample.y) // FIRST_ROWS
     found: list[int] = []
@@ -57,6 +62,32 @@ def _separating(design: Design, sample: Sample, names: list[str]) -> list[str]:
         if not found and np.linalg.matrix_rank(X / (np.abs(X).max(axis=0) + 1e-300)) == len(names):
             return []
     return [names[i] for i in found]
+
+
+def _among_alternatives(design: Design, sample: Sample, names: list[str]) -> list[int]:
+    """From the differences between each choice and each alternative to it."""
+    X, y = sample.X[:, design.parts["eta"].span], sample.y.astype(np.intp)
+    X = X - X.mean(axis=0) if design.parts["eta"].has_constant else X
+    columns = dict(zip(design.columns, X.T, strict=True)) | {"Intercept": np.ones(len(X))}
+    if sample.rivals:
+        chosen = np.flatnonzero(y)[np.argsort(sample.rivals.sets[y == 1])][sample.rivals.sets]
+        A = np.column_stack([(columns[name][chosen] - columns[name])[y == 0] for name in names])
+        return separating_columns(A, len(names))
+    categories = design.outcome.categories
+    rows = {f"{x}: {name}": (k, name) for k, x in enumerate(categories) for name in columns}
+    is_open = np.arange(len(categories)) != y[:, None]
+    is_open &= design.by_alternative(sample)[:, -1] > 0 if design.alternatives else True
+    found: list[int] = []
+    for step in dict.fromkeys([max(1, len(y) // FIRST_ROWS), 1]):
+        case, other = np.nonzero(is_open & (np.arange(len(y)) % step == 0)[:, None])
+        each = (
+            columns[x][case] * ((y[case] == k) * 1 - (other == k))
+            for k, x in map(rows.__getitem__, names)
+        )
+        A = np.column_stack(list(each))
+        if not (found := separating_columns(A, len(names))) and A.any(axis=0).all():
+            break
+    return found
 
 
 def _inequalities(design: Design, X: Floats, y: Floats, trials: Floats) -> Floats:

@@ -24,7 +24,7 @@ def estimators_for(model: Regression) -> dict[str, Estimator]:
     target_se = max((effect.target_se for effect in model.effects), default=TARGET_SE)
     estimators = stan_estimators(model, target_se, is_dear=len(model.merged.rows) > MANY_ROWS)
     refusal = estimators["chib_jeliazkov"].refusal
-    if not refusal and model.family.name not in ("normal", "probit"):
+    if not refusal and not (model.family.name in ("normal", "probit") and model.is_linear):
         refusal = "needs the Gibbs sampler of the normal or probit family"
     estimators["chib"] = Estimator(_chib, 2 * target_se, "gibbs", refusal=refusal)
     for effect in model.effects:

@@ -36,8 +36,10 @@ class ReportedPriors:
             return None
         if variable.location and (model.prior_is_shifted or variable.size > 1):
             return None
-        default, place = priors.termwise, priors.termwise_rows.get(row)
-        if default and place is not None and (default.relative or default.is_shifted(place)):
+        if model.restrictions or model.is_rescaled(variable.name):
+            return None
+        default, place = priors.termwise_rows.get(row, (None, 0))
+        if default and (default.relative or default.is_shifted(place)):
             return None
         return lambda x: np.exp(priors.log_pdf(row, x))
 
@@ -58,5 +60,7 @@ class ReportedPriors:
         width = sum(x.size for x in model.variables if not x.minor)
         rounds = int(np.clip(MAX_CELLS // width, MIN_DRAWS, MAX_DRAWS)) // DRAWS_AT_ONCE
         each = (draw_from_prior(model, rng, DRAWS_AT_ONCE) for _ in range(rounds))
-        table = np.vstack([np.hstack([draws.flat(x.name) for x in variables]) for draws in each])
+        table = np.vstack(
+            [np.hstack([model.values(x.name, draws) for x in variables]) for draws in each]
+        )
         return dict(zip((row for x in variables for row in x.rows), table.T, strict=True))

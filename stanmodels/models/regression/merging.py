@@ -31,6 +31,7 @@ def distinct(columns: Iterable[np.ndarray], size: int) -> tuple[Ints, Ints]:
 def merge(source: WeightedRows, across_groups: bool = False) -> Merged:
     groups = () if across_groups else source.groups
     columns = [*source.X.T, source.y, source.offset, source.trials, *groups]
+    columns += [source.rivals.own] if source.rivals else []
     first, kind = distinct(columns, len(source))
     by_outcome = np.argsort(source.y[first], kind="stable")
     row_of = np.argsort(by_outcome)[kind]

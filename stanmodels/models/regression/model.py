@@ -63,7 +63,10 @@ class Regression(Structure, Model):
     def observations(self) -> Observations:
         design, sample, outcome = self.design, self.sample, self.design.outcome
         counters = tuple(name for name in (design.weights, design.trials) if name)
-        explanatory = [*design.predictors, *(x for one in design.effects for x in one.columns)]
+        explanatory = [
+            *(x for x in design.predictors if x not in design.per_alternative),
+            *(x for one in design.effects for x in one.columns),
+        ]
         return Observations(
             outcome.name,
             outcome.kind,
@@ -83,12 +86,13 @@ class Regression(Structure, Model):
                 design.value_labels,
                 {name: name in design.column_levels for name in explanatory},
             ),
+            is_conditional=bool(design.choice_sets),
         )
 
     def values(self, name: str, draws: Draws, elements: slice = slice(None)) -> np.ndarray:
         if name == "effects":
             return self.effect_values(draws, elements)
-        return draws.flat(name)[:, elements]
+        return self.reported(name, draws, draws.flat(name)[:, elements])
 
     def effect_values(self, draws: Draws, elements: slice | Ints) -> Floats:
         """Of all groupings side by side."""
@@ -100,7 +104,7 @@ class Regression(Structure, Model):
                 effect.values(draws, wanted[(wanted >= start) & (wanted < start + size)] - start)
             )
             start += size
-        return np.hstack(parts)
+        return self.reported("effects", draws, np.hstack(parts))
 
     def design_df(self) -> float:
         return self.design.survey.df if self.design.survey and not self.prior_only else np.inf
@@ -115,6 +119,7 @@ class Regression(Structure, Model):
         design = self.design
         rows = [row for x in self.variables if x.is_summarised for row in x.rows]
         groupings = [grouping.name for grouping in design.effects if grouping.columns]
+        rows += design.columns if design.contrasts else ()
         return [*rows, *design.predictors, design.outcome.name, *groupings]
 
     def without_data(self, draws: Draws, small_groups: bool) -> tuple[Self, Draws]:
@@ -145,7 +150,7 @@ class Regression(Structure, Model):
         methods = stan_methods(laplace_start) | {"gibbs": Gibbs()}
         for effect in self.effects:
             methods |= effect.methods()
-        if self.prior_only and self.priors.termwise:
+        if self.prior_only and self.priors.defaults and not self.restrictions:
             return dict.fromkeys(methods, IndependentDraws())
         if self.design.is_survey and not self.prior_only:
             return {name: DesignBased(method) for name, method in methods.items()}
@@ -166,8 +171,12 @@ class Regression(Structure, Model):
 
     def with_no_rows(self) -> Self:
         """The same Stan program, with nothing but its priors."""
-        changed, rows = replace(self), self.merged.rows.take(slice(1))
-        vars(changed).update(merged=replace(self.merged, rows=replace(rows, weights=np.zeros(1))))
+        rows, kept = self.merged.rows, np.array([0])
+        if rows.rivals:  # one whole choice set
+            sets = rows.rivals.sets[rows.rivals.own]
+            kept = np.flatnonzero(sets == sets[0])
+        changed, rows = replace(self), replace(rows.take(kept), weights=np.zeros(len(kept)))
+        vars(changed).update(merged=replace(self.merged, rows=rows))
         return changed
 
     # Evidence.
@@ -187,6 +196,11 @@ class Regression(Structure, Model):
         )
 
     def why_no_evidence(self) -> str:
+        for restriction in self.restrictions:
+            return (
+                f"has a prior that {restriction}, and whose constant is unknown, so it has no "
+                "marginal likelihood. Compare it by LOO, with stm.compare(fits, evidence=False)."
+            )
         if not self.priors.improper:
             return ""
         return (
@@ -240,6 +254,9 @@ class Regression(Structure, Model):
 
     def with_priors(self, stated: Mapping[str, object]) -> Self:
         return specification.with_priors(self, stated)
+
+    def shares_draws_with(self, other: Self) -> bool:
+        return [term.frame for term in self.terms] == [term.frame for term in other.terms]
 
     def with_priors_of(self, other: Self) -> Self:
         return replace(self, priors=other.priors, predictors=other.predictors)

@@ -29,7 +29,14 @@ LEFT_OUT = "one case (a row, or one of a row's frequency weight); the rest of it
 
 
 def cases_of(model: Regression) -> Cases:
-    merged = merge(model.sample)
+    sample = model.sample
+    if sample.rivals:  # a case is a choice set, whose likelihood is in its chosen row
+        chosen = np.flatnonzero(sample.y)
+        blocks, each = partial(_blocks, model, sample.take(chosen)), np.arange(len(chosen))
+        return Cases(
+            sample.weights[chosen], each, sample.frame.index[chosen], "one choice set", blocks
+        )
+    merged = merge(sample)
     blocks = partial(_blocks, model, merged.rows)
     return Cases(model.sample.weights, merged.row_of, model.sample.frame.index, LEFT_OUT, blocks)
 

@@ -38,9 +38,13 @@ def choose_priors(
     else:
         joint = None
     entries = _entries(stated, variables)
-    named = set(entries)
+    named, columns = set(entries), () if design.contrasts else design.columns
     if joint is not None:
-        open_slopes = [name for name in design.columns if name not in entries]
+        if design.contrasts:
+            raise PriorError(
+                "A multinomial model takes no MultivariateNormal. Give one prior for all."
+            )
+        open_slopes = [name for name in columns if name not in entries]
         named |= set(_joint_rows(joint, open_slopes, design, entries))
 
     locations = [row for variable in variables if variable.location for row in variable.rows]
@@ -50,8 +54,8 @@ def choose_priors(
             f"Some thresholds have a prior and {unstated[0]!r} has none. Give one under "
             "'thresholds' for the rest: the default sits at the median of x, and yours at x = 0."
         )
-    termwise, centre = None, None
-    default = np.array([name not in named for name in design.columns], dtype=bool)
+    defaults, centre = [], None
+    default = np.array([name not in named for name in columns], dtype=bool)
     if unstated or default.any():
         scales = PredictorScales(
             design, design.parts["eta"], sample, ~_pinned(entries, design, family, sample)
@@ -60,13 +64,20 @@ def choose_priors(
     if default.any():
         relative = any(parameter.is_residual_sd for parameter in family.parameters)
         # Against a residual SD an effect can be of any size, which a Cauchy allows for.
-        termwise = scales.prior(default, family.link.large, 1.0 if relative else 3.0, relative)
+        defaults.append(
+            scales.prior(default, family.link.large, 1.0 if relative else 3.0, relative)
+        )
+    for term in terms:
+        for variable in sampled_variables([term])[:1]:
+            default = np.array([row not in named for row in variable.rows])
+            if default.any() and (own := term.default_slopes(family, sample, default)):
+                defaults.append(own)
 
     settled = named | {variable.name for variable in variables if variable.square in named}
     for term in terms:
-        defaults = term.default_priors(family, sample)
-        entries |= {row: prior for row, prior in defaults.items() if row not in settled}
-    priors = PriorSet(variables, entries, joint, termwise, centre, frozenset(named))
+        each = term.default_priors(family, sample)
+        entries |= {row: prior for row, prior in each.items() if row not in settled}
+    priors = PriorSet(variables, entries, joint, tuple(defaults), centre, frozenset(named))
     _check_supports(priors, unbounded_location=any(term.shifts_location for term in terms))
     return priors
 
@@ -86,7 +97,7 @@ def with_defaults_of(priors: PriorSet, fitted: PriorSet) -> PriorSet:
     if fitted.joint and priors.termwise and priors.termwise_rows.keys() <= fitted.joint_rows.keys():
         which = [fitted.joint_rows[row] for row in priors.termwise_rows]
         joint = MultivariateNormal(fitted.joint.mean[which], fitted.joint.cov[np.ix_(which, which)])
-        priors = replace(priors, joint=joint, termwise=None)
+        priors = replace(priors, joint=joint, defaults=())
     return replace(priors, entries=entries)
 
 
@@ -148,7 +159,9 @@ def _entries(
                 "ExpectedClusters under 'dp_precision', and LKJ under 'cor(group)'."
             )
     shared = {name: checked.pop(name) for name in SHARED if name in checked}
-    return {row: shared[x.name] for x in variables if x.name in shared for row in x.rows} | checked
+    rows = {"coefficients": [row for x in variables for row in x.slopes]}
+    rows["thresholds"] = [row for x in variables if x.role == "threshold" for row in x.rows]
+    return {row: prior for name, prior in shared.items() for row in rows[name]} | checked
 
 
 def _joint_rows(
@@ -168,6 +181,7 @@ def _check_supports(priors: PriorSet, unbounded_location: bool) -> None:
     for row, variable in priors.variable_of.items():
         prior = priors.entry(row)
         unbounded = variable.support == "ordered" or (variable.location and unbounded_location)
+        unbounded = unbounded or variable.name == "cs_coefficients"
         if unbounded and isinstance(prior, Prior) and prior.support != "real":
             raise PriorError(
                 f"{row!r} needs a prior on the whole real line, such as Normal or StudentT, not "

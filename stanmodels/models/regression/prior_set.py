@@ -32,7 +32,7 @@ class PriorSet:
     variables: tuple[Sampled, ...]
     entries: dict[str, Prior | float]  # by row, or by the name of its square; a number fixes
     joint: MultivariateNormal | None  # for the rows that have no entry, in their order
-    termwise: TermwisePrior | None  # for the slopes that have no stated prior
+    defaults: tuple[TermwisePrior, ...]  # for the slopes without a stated prior, by variable
     centre: Centre | None  # where the intercept's or thresholds' prior is, unless at x = 0
     stated: frozenset[str]  # the names whose prior the user gave
 
@@ -49,13 +49,18 @@ class PriorSet:
 
     @cached_property
     def slope_rows(self) -> tuple[str, ...]:
-        return tuple(row for x in self.variables if x.name == "coefficients" for row in x.rows)
+        return tuple(row for variable in self.variables for row in variable.slopes)
+
+    @property
+    def termwise(self) -> TermwisePrior | None:
+        """The default for eta's slopes."""
+        return next((prior for prior in self.defaults if prior.variable == "coefficients"), None)
 
     @cached_property
-    def termwise_rows(self) -> dict[str, int]:
-        """Each with its place among the slopes."""
-        places = self.termwise.places.tolist() if self.termwise else []
-        return {self.slope_rows[place]: place for place in places}
+    def termwise_rows(self) -> dict[str, tuple[TermwisePrior, int]]:
+        """Each with its default, and its place in its variable."""
+        rows = {variable.name: variable.rows for variable in self.variables}
+        return {rows[x.variable][i]: (x, i) for x in self.defaults for i in x.places.tolist()}
 
     @cached_property
     def fixed(self) -> dict[str, float]:
@@ -83,8 +88,9 @@ class PriorSet:
         entry = self.entry(row)
         if isinstance(entry, Prior):
             return entry
-        if self.termwise and row in self.termwise_rows:
-            return self.termwise.marginal(self.termwise_rows[row])
+        if row in self.termwise_rows:
+            default, place = self.termwise_rows[row]
+            return default.marginal(place)
         assert self.joint is not None
         return self.joint.marginal(self.joint_rows[row])
 
@@ -146,8 +152,8 @@ class PriorSet:
         total = np.full(len(draws), self.log_ordering, dtype=float)
         if self.joint is not None:
             total += self.joint.logpdf(np.column_stack([columns.pop(x) for x in self.joint_rows]))
-        if self.termwise:
-            total += self.termwise.log_density(draws)
+        for default in self.defaults:
+            total += default.log_density(draws)
         for row, column in columns.items():
             if row not in self.termwise_rows:
                 total += self.log_pdf(row, column)
@@ -163,8 +169,8 @@ class PriorSet:
         if joint is not None:
             by = np.array([factor if row in slopes else 1.0 for row in self.joint_rows])
             joint = MultivariateNormal(joint.mean, precision=joint.precision / np.outer(by, by))
-        termwise = self.termwise and self.termwise.scaled(factor)
-        return replace(self, entries=entries, joint=joint, termwise=termwise)
+        defaults = tuple(default.scaled(factor) for default in self.defaults)
+        return replace(self, entries=entries, joint=joint, defaults=defaults)
 
     def to_record(self) -> Record:
         return {
@@ -173,7 +179,7 @@ class PriorSet:
                 for name, entry in self.entries.items()
             },
             "joint": self.joint and self.joint.to_dict(),
-            "termwise": self.termwise and self.termwise.to_record(),
+            "termwise": [default.to_record() for default in self.defaults],
             "centre": self.centre and asdict(self.centre),
             "stated": sorted(self.stated),
         }
@@ -189,6 +195,6 @@ class PriorSet:
         joint = prior_from_dict(record["joint"]) if record["joint"] else None
         if not isinstance(joint, MultivariateNormal | None):
             raise TypeError(f"{joint} is no joint prior")
-        termwise = TermwisePrior.from_record(record["termwise"]) if record["termwise"] else None
+        defaults = tuple(map(TermwisePrior.from_record, record["termwise"]))
         centre = Centre(**record["centre"]) if record["centre"] else None
-        return cls(variables, entries, joint, termwise, centre, frozenset(record["stated"]))
+        return cls(variables, entries, joint, defaults, centre, frozenset(record["stated"]))

@@ -32,13 +32,17 @@ def program(model: Regression) -> tuple[str, dict[str, ArrayLike]]:
     """The text, and the data of the lines that Python writes."""
     flags = {flag for term in model.terms for flag in term.stan_flags(model)}
     flags |= {"far_tails"} if model.far_tails else set()
-    parts = []
+    parts = [fragment("regression/terms/categories.stan")] if model.design.contrasts else []
     if not model.prior_only:
         flags.add("likelihood")
-        family = fragment(f"regression/families/{model.family.name}.stan", flags)
-        parts += [fragment("regression/rows.stan"), family]
+        parts += [
+            fragment("regression/rows.stan"),
+            *model.family.stan_code(flags, len(model.counts)),
+        ]
     parts.append(fragment("regression/sampler.stan"))
-    parts += [code for term in model.terms for code in term.stan_code(model, flags)]
+    # The thresholds come before the terms that change them.
+    ordered = sorted(model.terms, key=lambda term: term.name != "thresholds")
+    parts += [code for term in ordered for code in term.stan_code(model, flags)]
     (rescaling, places), (priors, numbers) = _rescaling(model), prior_fragment(model)
     parts += [rescaling, priors]
     if not model.prior_only:
@@ -55,7 +59,10 @@ def program_with_data(coordinates: Coordinates) -> tuple[str, dict[str, ArrayLik
     }
     data |= model.family.stan_data(rows, len(model.counts))
     for term in model.terms:
-        data |= term.stan_data(rows)
+        data |= term.stan_data(rows) | term.stan_model_data(model)
+    for size in model.design.eta_shape:
+        to_categories = np.delete(np.eye(size), model.design.outcome.reference, axis=0)
+        data |= {"K": size, "W": size - 1, "to_categories": to_categories}
     for latent in coordinates.latent:
         data |= latent.stan_data(model)
     return code, {one.name: data[one.name] for one in source.declarations(code, "data")}
@@ -67,10 +74,16 @@ def _rescaling(model: Regression) -> tuple[str, dict[str, ArrayLike]]:
     for name, value in priors.fixed.items():
         piece.declare("real<lower=0>", priors.variable_of[name].stan_name, value)
     piece.declarations.append("// The parameters' places among the sampler's coordinates.")
-    # A location comes after the slopes that it is measured against.
-    for variable in sorted(priors.free, key=lambda variable: abs(variable.location)):
+    for variable in priors.free:
         _assign(model, variable, layout, piece)
     jacobian = ["log_det_basis"]
+    for term in model.bending:
+        piece.statements += term.stan_bend(model)
+        jacobian.append("log_bend")
+    for variable in priors.free if model.is_centred else ():
+        for term in (term for term in model.terms if term.stan_at_mean and variable.location):
+            sign = "-" if variable.location > 0 else "+"
+            piece.statements.append(f"{variable.stan_name} {sign}= {term.stan_at_mean};")
     if len(layout.logs):
         jacobian.append(f"sum(free[{piece.positions('logs', layout.logs)}])")
     if len(layout.logits):
@@ -89,15 +102,15 @@ def _rescaling(model: Regression) -> tuple[str, dict[str, ArrayLike]]:
         piece.declarations.append("vector[n_soft] knees;  // below these, they move on a log scale")
     slots = {
         "data": "\n".join(piece.declarations),
-        "declarations": "\n".join(f"{_stan_type(x)} {x.stan_name};" for x in priors.free),
+        "declarations": "\n".join(f"{_stan_type(model, x)} {x.stan_name};" for x in priors.free),
         "assignments": "\n".join(piece.statements),
         "log_jacobian": "\n+ ".join(jacobian),
     }
     return fragment("regression/rescaling.stan", slots=slots), piece.data
 
 
-def _stan_type(variable: Sampled) -> str:
-    if variable.support == "ordered":
+def _stan_type(model: Regression, variable: Sampled) -> str:
+    if variable.support == "ordered" and not model.restrictions:
         return f"ordered[{variable.stan_size}]"
     bounds = BOUNDS.get(variable.support, "")
     return f"vector{bounds}[{variable.stan_size}]" if variable.stan_size else f"real{bounds}"
@@ -115,11 +128,6 @@ def _assign(model: Regression, variable: Sampled, layout: Layout, piece: Piece) 
         value = f"increasing({value}, {piece.declare('int', 'anchor', layout.anchor + 1)})"
     elif len(set(supports)) == 1:
         value = TRANSFORMS[supports[0]].format(value, name=name)
-    if variable.location and model.is_centred:
-        sign = "-" if variable.location > 0 else "+"
-        value += "".join(
-            f" {sign} {term.stan_at_mean}" for term in model.terms if term.stan_at_mean
-        )
     piece.statements.append(f"{name} = {value};")
     for support in sorted(set(supports) - {"real"}) if len(set(supports)) > 1 else ():
         which = piece.positions(f"{name}_{support}", np.flatnonzero(np.equal(supports, support)))
@@ -129,9 +137,9 @@ def _assign(model: Regression, variable: Sampled, layout: Layout, piece: Piece) 
 
 def _likelihood(model: Regression, flags: set[str], code: str) -> str:
     """`code` is the program so far. Its `log_likelihood` names the arguments that it needs."""
-    signature = re.search(r"vector log_likelihood\(vector eta,([^)]*)\)", code)
+    signature = re.search(r"vector log_likelihood\(\w+ eta,([^)]*)\)", code)
     assert signature is not None
-    arguments = [argument.split()[-1] for argument in signature[1].split(",")]
+    arguments = re.findall(r"(\w+)(?:,|$)", signature[1])
     path = "regression/likelihood.stan"
     for effect in model.effects:
         arguments = list(map(effect.stan_argument, arguments))
@@ -143,6 +151,7 @@ def _likelihood(model: Regression, flags: set[str], code: str) -> str:
     if not any(term.varies_by_row for term in addends):
         predictor = f"rep_vector({predictor or 0}, N)"
     slots = {
+        "type": "matrix[N, K]" if model.design.contrasts else "vector[N]",
         "predictor": predictor,
         "arguments": ", ".join(arguments),
         "constant": " + log_constant" if "real log_constant" in code else "",

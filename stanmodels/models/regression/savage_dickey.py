@@ -30,12 +30,18 @@ PIN = 1e-5  # of the posterior SD
 
 
 def savage_dickey(posterior: Posterior[Regression], coefficient: str, value: float) -> BayesFactor:
-    model, columns = posterior.model, posterior.model.design.columns
+    model, columns = posterior.model, posterior.model.priors.slope_rows
     if coefficient not in columns:
         raise ModelError(f"There is no slope {coefficient!r}. {suggestion(coefficient, columns)}")
     if not isinstance(value, Real) or not np.isfinite(value):
         raise ModelError(f"value must be a finite number, not {value!r}.")
     require_likelihood(posterior)
+    if model.restrictions:
+        raise EvidenceError(f"This fit {model.why_no_evidence()}")
+    if model.is_rescaled(model.priors.variable_of[coefficient].name):
+        raise EvidenceError(
+            f"{coefficient!r} is reported on another scale than its prior's. {INSTEAD}"
+        )
     prior = model.priors.marginal(coefficient)
     if not prior.proper:
         raise EvidenceError(f"The prior on {coefficient!r} is improper. Give it a proper one.")
@@ -52,7 +58,7 @@ def savage_dickey(posterior: Posterior[Regression], coefficient: str, value: flo
         [target.log_density(a) - target.log_density(b) for a, b in zip(slid, points, strict=True)]
     )
     ordinate = float(prior.logpdf(value))
-    if model.priors.termwise:
+    if model.priors.defaults:
         # The model without it has default priors of its own (Verdinelli and Wasserman, 1995).
         pin = Normal(value, PIN * own.std())
         there = stan.decode(slid)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, TypeVar
 import numpy as np
 
 from stanmodels.data import Accounting, DataOptions, Design, Sample, prepare
-from stanmodels.errors import DataError, ModelError, Option
+from stanmodels.errors import DataError, ModelError, Option, suggestion
 from stanmodels.models.regression.families.family import Family
 from stanmodels.models.regression.identification import check_identification
 from stanmodels.models.regression.prior_choice import (
@@ -19,6 +19,7 @@ from stanmodels.models.regression.prior_choice import (
 )
 from stanmodels.models.regression.survey.group_weights import check_effects
 from stanmodels.models.regression.term_lists import learn_predictors, terms_of
+from stanmodels.priors import MultivariateNormal
 
 if TYPE_CHECKING:
     from stanmodels.models.regression.model import Regression
@@ -35,8 +36,34 @@ class Specification:
     priors: Mapping[str, object] | None = None
     prior_only: bool = False
 
+    def reading(self) -> DataOptions:
+        """The options, checked against the family, with the submodels that it always has."""
+        options, family = self.data_options, self.family
+        if family.has_choice_sets and not options.set_columns:
+            raise ModelError(
+                "A conditional logit needs ",
+                Option("choice_set"),
+                ", the column that says which rows were the alternatives of one choice.",
+            )
+        if options.choice_set is not None and not family.has_choice_sets:
+            raise ModelError(Option("choice_set"), " is for the conditional_logit family.")
+        given = {} if options.submodels is None else options.submodels
+        if not isinstance(given, Mapping):
+            raise ModelError(
+                "submodels maps a parameter to its predictors, as in {'zero': '~ age'}."
+            )
+        known = {x.name: x.submodel for x in family.parameters if x.submodel != "never"}
+        for name in given:
+            if name not in known:
+                hint = suggestion(name, known) or "It takes none."
+                raise ModelError(f"The {family.name} family has no submodel {name!r}. {hint}")
+        always = {name: "~ 1" for name, kind in known.items() if kind == "always"}
+        return replace(options, submodels=always | dict(given))
+
     def prepared(self, data: object) -> Prepared:
-        return prepare(self.formula, data, self.family.kind, self.data_options)
+        design, sample, accounting = prepare(self.formula, data, self.family.kind, self.reading())
+        self.family.check(design.outcome.name, sample)
+        return design, sample, accounting
 
 
 def specify(kind: type[R], wanted: Specification, data: object) -> R:
@@ -68,6 +95,9 @@ def specification_of(model: Regression) -> Specification:
         survey_weights=design.weights if design.weight_kind == "survey" else None,
         clusters=design.survey.clusters if design.survey else None,
         strata=design.survey.strata if design.survey else None,
+        reference=design.codes[design.outcome.reference] if design.contrasts else None,
+        choice_set=design.choice_sets.columns if design.choice_sets else None,
+        submodels=design.submodels,
     )
     return Specification(
         design.formula, model.family, options, model.stated_priors, model.prior_only
@@ -79,10 +109,27 @@ def with_priors(model: R, stated: Mapping[str, object]) -> R:
     for variable in model.priors.variables:
         if variable.name in stated or variable.square in stated:
             restated |= {*variable.rows, variable.square}
+        restated |= set(variable.slopes if "coefficients" in stated else ())
+    for term in model.terms:
+        restated |= {
+            x for name, rows in term.shared_names().items() if name in stated for x in rows
+        }
     kept = {name: prior for name, prior in model.stated_priors.items() if name not in restated}
     wanted = replace(specification_of(model), priors=kept | dict(stated))
     changed = _built(type(model), wanted, model.design, model.sample, model.accounting)
     return replace(changed, priors=with_defaults_of(changed.priors, model.priors))
+
+
+def with_formula(model: R, formula: str) -> R:
+    """On the same rows, with the stated priors of those slopes that it still has."""
+    wanted = replace(specification_of(model), formula=formula)
+    design, sample, accounting = wanted.prepared(model.sample.frame)
+    gone = set(model.design.columns) - set(design.columns)
+    kept = {name: prior for name, prior in model.stated_priors.items() if name not in gone}
+    if gone and isinstance(kept.get("coefficients"), MultivariateNormal):
+        del kept["coefficients"]
+    design = replace(design, survey=model.design.survey)
+    return _built(type(model), replace(wanted, priors=kept), design, sample, accounting)
 
 
 def on_rows(model: R, kept: np.ndarray) -> R:
@@ -118,7 +165,7 @@ def _built(
         family,
         predictors,
         priors,
-        n=round(sample.weights.sum()),
+        n=round(sample.y.sum() if design.choice_sets else sample.weights.sum()),
         counts=tuple(map(float, counts)),
         stated_priors=stated,
         notices=()
@@ -132,7 +179,10 @@ def _require_same_model(number: int, design: Design, sample: Sample, first: Regr
     aspects = {
         "number of complete rows": (len(sample), len(first.sample)),
         "outcome categories": (design.outcome.categories, first.design.outcome.categories),
-        "coefficients": (design.columns, first.design.columns),
+        "coefficients": (
+            [x.columns for x in design.parts.values()],
+            [x.columns for x in first.design.parts.values()],
+        ),
         "factor levels": (design.levels, first.design.levels),
         "groups": (design.effects, first.design.effects),
         "clusters and strata": (design.survey, first.design.survey),

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from stanmodels.engine.assembly import block, fragment, merged
 from stanmodels.models.regression.terms.term import Sampled
+from stanmodels.models.regression.termwise_prior import TermwisePrior
 from stanmodels.priors import Prior
 
 if TYPE_CHECKING:
@@ -43,10 +44,8 @@ def prior_fragment(model: Regression) -> tuple[str, dict[str, ArrayLike]]:
     constant = priors.log_ordering + _joint(model, piece)
     if priors.centre and priors.centre.x:
         piece.declare("vector[P]", "x_centre", priors.centre.x)
-    default_slopes = _termwise(model)
-    if priors.termwise:
-        constant += priors.termwise.log_constant
-        piece.data |= priors.termwise.stan_data()
+    default_slopes = [_termwise(model, default, piece) for default in priors.defaults]
+    constant += sum(default.log_constant for default in priors.defaults)
     for variable in priors.free:
         kinds: dict[type[Prior], list[int]] = {}
         for i, row in enumerate(variable.rows):
@@ -59,22 +58,29 @@ def prior_fragment(model: Regression) -> tuple[str, dict[str, ArrayLike]]:
             _independent(model, variable, kinds[kind], piece)
         if priors.power(variable.rows[0]) == 2:
             piece.statements.append(f"target += log(2 * {variable.stan_name});  // from its square")
-    if constant or priors.termwise:
+    if constant or priors.defaults:
         piece.declare("real", "log_prior_constant", constant)
         piece.statements.append("target += log_prior_constant;  // so that they integrate to one")
     if not piece.statements:
         return "", {}
     text = block("data", ["// The priors' numbers.", *piece.declarations])
     text += block("model", ["// The priors.", *piece.statements])
-    return merged(text, default_slopes), piece.data
+    return merged(text, *default_slopes), piece.data
 
 
-def _termwise(model: Regression) -> str:
-    if (prior := model.priors.termwise) is None:
-        return ""
+def _termwise(model: Regression, prior: TermwisePrior, piece: Piece) -> str:
+    (variable,) = (x for x in model.priors.variables if x.name == prior.variable)
+    suffix = variable.stan_name.removeprefix("beta")
+    piece.data |= {name + suffix: value for name, value in prior.stan_data().items()}
     variance = " + ".join(term.stan_variance for term in model.terms if term.stan_variance)
-    flags = {"relative"} if prior.relative else set()
-    return fragment("regression/terms/default_slopes.stan", flags, {"variance": variance})
+    flags = {"relative": prior.relative, "intercepts": bool(prior.intercepts)}
+    slots = {
+        "s": suffix,
+        "beta": variable.stan_name,
+        "size": variable.stan_size,
+        "variance": variance,
+    }
+    return fragment("regression/terms/default_slopes.stan", [x for x in flags if flags[x]], slots)
 
 
 def _independent(model: Regression, variable: Sampled, which: list[int], piece: Piece) -> None:
@@ -128,5 +134,7 @@ def _quantity(model: Regression, variable: Sampled, index: str) -> str:
         plus, minus = "+-" if variable.location > 0 else "-+"
         if (centre := model.priors.centre) and centre.x:
             text += f" {plus} dot_product(x_centre, beta)"
+        for term in model.terms if centre else ():
+            text += f" {plus} {term.stan_at_prior_centre}" if term.stan_at_prior_centre else ""
         text += "".join(f" {minus} {x.stan_absorbed}" for x in model.effects if x.shifts_location)
     return text

@@ -80,6 +80,10 @@ class StanTarget:
 class RegressionStart(Start["Regression"]):
     parameterisation: StanTarget
 
+    @property
+    def has_long_tail(self) -> bool:
+        return self.parameterisation.model.family.has_long_tail
+
 
 def in_either_form(
     search: Callable[[Regression], RegressionStart], model: Regression
@@ -103,6 +107,8 @@ def laplace_start(model: Regression, options: Options | None = None) -> Regressi
 def _threads(model: Regression, options: Options | None) -> int:
     """For each chain. Only on request: sharing a sum changes its rounding, and so the draws."""
     if options is None or options.method != "nuts" or not model.design.columns:
+        return 1
+    if not model.is_linear:
         return 1
     pays = len(model.merged.rows) >= MIN_ROWS_FOR_THREADS
     return max(1, (options.cores or 1) // options.chains) if pays else 1

@@ -1,8 +1,8 @@
 """A regression's parts, and the one function that evaluates them."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, fields, replace
-from functools import cached_property, partial
+from functools import cached_property, partial, reduce
 from typing import Self
 
 import numpy as np
@@ -14,6 +14,7 @@ from stanmodels.data import Design
 from stanmodels.data.types import Accounting, Rows, Sample
 from stanmodels.errors import ModelError, Option
 from stanmodels.models.regression.families.family import Family, Values
+from stanmodels.models.regression.joint_average import jointly_averaged
 from stanmodels.models.regression.merging import Merged, merge
 from stanmodels.models.regression.prior_set import PriorSet
 from stanmodels.models.regression.quantities.nesting import Nesting, nesting_of
@@ -103,32 +104,77 @@ class Structure:
     def merged(self) -> Merged:
         """The rows that Stan gets."""
         per_row = any(effect.per_row for effect in self.effects)
-        rows = self.sample if per_row else self.family.compress(self.sample)
+        rows = self.sample if per_row or not self.is_linear else self.family.compress(self.sample)
         summed_out = [bool(effect.stan_likelihood) for effect in self.effects]
         return merge(rows, across_groups=all(summed_out))
 
+    @property
+    def is_linear(self) -> bool:
+        """Whether the rows differ only in one eta of their own."""
+        return len(self.predictors) == 1 and not (self.design.contrasts or self.design.choice_sets)
+
+    @cached_property
+    def bending(self) -> list[Term]:
+        return [term for term in self.terms if term.stan_bend(self)]
+
+    @property
+    def restrictions(self) -> list[str]:
+        return [term.restriction for term in self.terms if term.restriction]
+
     def evaluate(
-        self, draws: Draws, rows: Rows, seed: int | None = 0, leaving_out: Collection[Effect] = ()
+        self,
+        draws: Draws,
+        rows: Rows,
+        seed: int | None = 0,
+        leaving_out: Collection[Effect] = (),
+        added: Callable[[Rows], Floats] | None = None,
     ) -> Values:
-        """Each of the family's parameters. `seed` is as in `Effect.of_rows`."""
+        """Each of the family's parameters. `seed` is as in `Effect.of_rows`, and `added` gives a
+        further part of eta."""
         values: Values = {}
         for parameter in self.family.parameters:
             own = [x for x in self.terms if x.parameter is parameter and not isinstance(x, Effect)]
             parts = [term.contribution(draws, rows) for term in own]
-            if parameter.name not in self.predictors:
+            if parameter.name == "eta":
+                values["eta"] = _summed(parts, (len(draws), len(rows), *self.design.eta_shape))
+            elif parameter.name in self.design.submodels:
+                values[parameter.name] = parameter.link.inverse(parts[0])
+            elif parts[1:]:  # A new row may lie beyond those in which the thresholds keep order.
+                values[parameter.name] = np.sort(parts[0] + parts[1][:, None], axis=2)
+            elif parts:
                 values[parameter.name] = parts[0]
-                continue
-            total = _summed(parts, (len(draws), len(rows)))
-            values[parameter.name] = (
-                total if parameter.name == "eta" else parameter.link.inverse(total)
-            )
         for effect in self.effects:
             if (stretch := effect.stretch(draws)) is not None:
                 latent = [x.name for x in self.family.parameters if x.is_on_latent_scale]
-                values |= {name: stretch * values[name] for name in latent}
+                values |= {name: (values[name].T * stretch[:, 0]).T for name in latent}
             if effect.name not in [one.name for one in leaving_out]:
                 values = shifted(values, effect.of_rows(draws, rows, seed))
+        if added:
+            values = shifted(values, added(rows))
+        if rows.rivals:
+            others, places = rows.rivals.others()
+            eta = self.evaluate(draws, others, seed, leaving_out, added)["eta"]
+            each = (np.where(column >= 0, eta[:, column], -np.inf) for column in places.T)
+            values["rivals"] = reduce(np.logaddexp, each)
+            values["sets"] = rows.rivals.sets[rows.rivals.own][None].astype(float)
         return values
+
+    def reported(self, name: str, draws: Draws, values: np.ndarray) -> np.ndarray:
+        """Some of a variable's elements, as (draws, elements), as they are shown."""
+        for term in self.terms if name in self._on_latent_scale else ():
+            values = values * term.reporting_scale(draws)[:, None] if term.rescales else values
+        return values
+
+    @cached_property
+    def _on_latent_scale(self) -> set[str]:
+        own = (
+            x for term in self.terms if term.parameter.is_on_latent_scale for x in term.variables()
+        )
+        return {"effects", *(x.name for x in own if x.support in ("real", "positive", "ordered"))}
+
+    def is_rescaled(self, name: str) -> bool:
+        """Whether a variable is reported on another scale than that of its draws and its prior."""
+        return name in self._on_latent_scale and any(term.rescales for term in self.terms)
 
     @property
     def averages_fitted_groups(self) -> bool:
@@ -151,6 +197,8 @@ class Structure:
 
     def expected_on_average(self, draws: Draws, rows: Rows) -> Floats:
         """`Family.expected`, averaged over the effects."""
+        if self.effects and (self.design.contrasts or self.design.choice_sets):
+            return jointly_averaged(self, draws, rows)
         draws, values = self.for_averaging(draws), self.evaluate(draws, rows, 0, self.effects)
         expected: Expected = self.family.expected
         for effect in self.effects:
@@ -180,19 +228,23 @@ class Structure:
 
     @property
     def prior_is_shifted(self) -> bool:
-        return any(self.prior_centre) or any(term.shifts_location for term in self.terms)
+        is_moved = bool(self.priors.centre) and (any(self.prior_centre) or bool(self.restrictions))
+        return is_moved or any(term.shifts_location for term in self.terms)
 
     def at_mean(self, draws: Draws) -> Floats:
         return np.zeros(len(draws)) + sum(term.at_mean(draws) for term in self.terms)
 
     def prior_shift(self, draws: Draws) -> Floats:
         """What carries the reported location to the one that the prior is on."""
-        centre = self.prior_centre
-        shift = draws["coefficients"] @ centre if centre else np.zeros(len(draws))
+        centre, shift = self.priors.centre, np.zeros(len(draws))
+        if centre:
+            shift = draws["coefficients"] @ centre.x if centre.x else shift
+            shift = shift + sum(term.at_prior_centre(draws) for term in self.terms)
         return shift - sum(effect.absorbed(draws) for effect in self.effects)
 
     def moved(self, draws: Draws, shift: Floats) -> Draws:
-        """The same draws with `shift` taken out of eta and into the location."""
+        """The same draws with `shift` taken out of eta and into the location. It is (draws,), or
+        (thresholds, draws)."""
         locations = (variable for variable in self.priors.variables if variable.location)
         return draws | {x.name: (draws[x.name].T + x.location * shift).T for x in locations}
 
@@ -207,7 +259,7 @@ class Structure:
         return self.priors.log_density(self.prior_quantities(draws))
 
 
-def _summed(parts: list[Floats], shape: tuple[int, int]) -> Floats:
+def _summed(parts: list[Floats], shape: tuple[int, ...]) -> Floats:
     """In place where a part is a new array of the full shape, as a product with X is."""
     new = [i for i, part in enumerate(parts) if part.shape == shape and part.base is None]
     total = parts.pop(new[0]) if new else np.zeros(shape)

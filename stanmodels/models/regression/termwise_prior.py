@@ -1,6 +1,7 @@
 """The slopes' default prior as a distribution. Its Stan twin is terms/default_slopes.stan."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
@@ -18,7 +19,7 @@ UNIT = "prior_unit"  # among the draws that a prior is evaluated at
 
 @dataclass(frozen=True, eq=False)
 class TermwisePrior:
-    """The entries of `root @ slopes / unit` that share a term are standard multivariate t.
+    """The entries of `root @ slopes / unit - mean` that share a term are standard multivariate t.
 
     It is the prior of the slopes in `places`, given any others.
     """
@@ -28,6 +29,13 @@ class TermwisePrior:
     term: Ints  # of each place, counted from zero
     df: float
     relative: bool = False  # whether the unit is the SD of what eta leaves unexplained, or 1
+    variable: str = "coefficients"
+    # Where that has intercepts too: their positions among `places`, each with its mean.
+    intercepts: Mapping[int, float] = field(default_factory=dict)
+
+    @cached_property
+    def mean(self) -> Floats:
+        return np.array([self.intercepts.get(i, 0.0) for i in range(len(self.places))])
 
     @cached_property
     def membership(self) -> Floats:
@@ -58,10 +66,10 @@ class TermwisePrior:
 
     def squares(self, slopes: Floats) -> Floats:
         """Of each term, over the last axis, before they are divided by the unit's square."""
-        return (slopes @ self.root.T) ** 2 @ self.membership.T
+        return (slopes @ self.root.T - self.mean) ** 2 @ self.membership.T
 
     def log_density(self, draws: Draws) -> Floats:
-        return self.log_density_at(self.squares(draws["coefficients"]), self.unit(draws))
+        return self.log_density_at(self.squares(draws[self.variable]), self.unit(draws))
 
     def log_density_at(self, squares: Floats, unit: Floats | float) -> Floats:
         relative = (squares.T / (self.df * unit**2)).T
@@ -73,7 +81,7 @@ class TermwisePrior:
         mixing = rng.chisquare(self.df, (len(unit), len(self.sizes))) / self.df
         standard = rng.standard_normal((len(unit), len(self.places))) / mixing[:, self.term] ** 0.5
         others = np.setdiff1d(np.flatnonzero(self.root.any(axis=0)), self.places)
-        shift = slopes[:, others] @ self.root[:, others].T
+        shift = slopes[:, others] @ self.root[:, others].T - self.mean
         return np.linalg.solve(self.root[:, self.places], (unit[:, None] * standard - shift).T).T
 
     def precision(self, weights: Floats) -> Floats:
@@ -83,7 +91,8 @@ class TermwisePrior:
     def marginal(self, place: int) -> Prior:
         """Of a slope, in the unit. For one that `is_shifted`, of its value at the centre."""
         scale = float(self._scales[self.places == place][0])
-        return Cauchy(0, scale) if self.df == 1 else StudentT(self.df, 0, scale)
+        mean = scale * float(self.mean[self.places == place][0])
+        return Cauchy(mean, scale) if self.df == 1 else StudentT(self.df, mean, scale)
 
     @cached_property
     def _scales(self) -> Floats:
@@ -101,13 +110,15 @@ class TermwisePrior:
         return bool(np.delete(self.root[own], self.places[own], axis=1).any())
 
     def scaled(self, factor: float) -> Self:
-        return replace(self, root=self.root / factor)
+        by = [1 if i in self.intercepts else factor for i in range(len(self.places))]
+        return replace(self, root=self.root / np.c_[by])
 
     def stan_data(self) -> dict[str, ArrayLike]:
         return {
             "n_default": len(self.places),
             "n_terms": len(self.sizes),
             "standardise": self.root,
+            "default_mean": self.mean,
             "in_term": self.membership,
             "term_size": self.sizes,
             "slope_df": self.df,
@@ -115,10 +126,16 @@ class TermwisePrior:
 
     def to_record(self) -> Record:
         arrays = {name: getattr(self, name).tolist() for name in ("places", "root", "term")}
-        return arrays | {"df": self.df, "relative": self.relative}
+        return arrays | {
+            "df": self.df,
+            "relative": self.relative,
+            "variable": self.variable,
+            "intercepts": list(self.intercepts.items()),
+        }
 
     @classmethod
     def from_record(cls, record: Record) -> Self:
         places, term = (np.array(record[name], dtype=np.intp) for name in ("places", "term"))
         root = np.array(record["root"], dtype=float)
-        return cls(places, root, term, float(record["df"]), bool(record["relative"]))
+        rest = bool(record["relative"]), record["variable"], dict(record["intercepts"])
+        return cls(places, root, term, float(record["df"]), *rest)

@@ -13,7 +13,7 @@ from stanmodels.analysis.summary import summary_of
 from stanmodels.core.description import Description
 from stanmodels.core.posterior import Posterior
 from stanmodels.core.protocol import Model
-from stanmodels.core.variables import Role
+from stanmodels.core.variables import Place, Role
 from stanmodels.errors import ModelError, StanModelsError, suggestion
 from stanmodels.report.tables import notes
 from stanmodels.report.tables.content import Block, Cell, Content, Row, printable
@@ -53,22 +53,34 @@ def build_table(
     models: dict[str, Description] = {}
     names: dict[Key, str] = {}
     columns: list[dict[Key, Cell]] = []
+    heads: list[Cell] = []
+    owners: list[str | None] = []  # the model of which each column is the first
     for title, posterior in posteriors.items():
         model = posterior.model.relabelled(labels) if labels else posterior.model
-        models[title], shown = describe(posterior, model), _shown(model)
-        names |= {key: text for key, text in shown.items() if names.get(key, key[1]) == key[1]}
-        rows = [row for _, row in shown]
-        summary = summary_of(posterior, rows, quantiles, probability)
+        models[title], shown = describe(posterior, model), _shown(model, quantiles is None)
+        names |= {key: x.label for key, x in shown.values() if names.get(key, key[1]) == key[1]}
+        summary = summary_of(posterior, list(shown), quantiles, probability)
         levels = [column for column in summary.columns if column.endswith("%")]
-        for kind in [uncertainty] if quantiles is None else levels:
-            columns.append({x: _cell(summary.loc[x[1]], kind, levels, digits) for x in shown})
-    heads = ((printable(x), m.status) if m.status else (printable(x),) for x, m in models.items())
+        parts = list(dict.fromkeys(x.column for _, x in shown.values() if x.column)) or [""]
+        for part in parts:
+            own = {row: key for row, (key, x) in shown.items() if (x.column or parts[0]) == part}
+            for kind in [uncertainty] if quantiles is None else levels:
+                columns.append(
+                    {x: _cell(summary.loc[row], kind, levels, digits) for row, x in own.items()}
+                )
+                owners.append(title if title not in owners else None)
+            head = [
+                *([title] if len(posteriors) > 1 or not part else []),
+                part,
+                models[title].status,
+            ]
+            heads.append(tuple(map(printable, filter(None, head))) or ("",))
     header = Row("", tuple(heads))
     if quantiles is not None:
         header = Row("", tuple((level,) for level in levels))
-    facts, left_out = _facts(evidence_of or posteriors, models, evidence)
+    facts, left_out = _facts(evidence_of or posteriors, models, owners, evidence)
     blocks = _blocks(names, columns)
-    blocks += [Block("", tuple(_padded(x, len(columns)) for x in facts))] if facts else []
+    blocks += [Block("", tuple(facts))] if facts else []
     entries = notes.entries("quantiles" if quantiles is not None else uncertainty, probability)
     remarks = [entries, *notes.about(models), *_too_long(posteriors), *left_out]
     return Table(
@@ -117,14 +129,16 @@ def _checked_labels(
     return {name: str(text) for name, text in (labels or {}).items()}
 
 
-def _shown(model: Model) -> dict[Key, str]:
-    """The label of each row that the table has."""
-    return {
-        (BLOCKS[variable.role], row): label
-        for variable in model.variables
-        if variable.is_summarised and not variable.minor
-        for row, label in zip(variable.rows, variable.labels, strict=True)
-    }
+def _shown(model: Model, in_columns: bool) -> dict[str, tuple[Key, Place]]:
+    """The summary rows that the table has, and where."""
+    found = {}
+    for variable in (x for x in model.variables if x.is_summarised and not x.minor):
+        plain = [Place(*pair, "") for pair in zip(variable.rows, variable.labels, strict=True)]
+        for row, place in zip(
+            variable.rows, (in_columns and variable.places) or plain, strict=True
+        ):
+            found[row] = (BLOCKS[variable.role], place.name), place
+    return found
 
 
 def _too_long(posteriors: Mapping[str, Posterior[Model]]) -> list[str]:
@@ -166,12 +180,11 @@ def _blocks(names: dict[Key, str], columns: list[dict[Key, Cell]]) -> list[Block
     return blocks
 
 
-def _padded(row: Row, width: int) -> Row:
-    return Row(printable(row.label), row.cells + ((),) * (width - len(row.cells)))
-
-
 def _facts(
-    posteriors: Mapping[str, Posterior[Model]], models: dict[str, Description], evidence: bool
+    posteriors: Mapping[str, Posterior[Model]],
+    models: dict[str, Description],
+    owners: list[str | None],
+    evidence: bool,
 ) -> tuple[list[Row], list[str]]:
     """The rows at the foot, and notes on what they lack."""
     facts: dict[str, dict[str, Cell]] = {}
@@ -184,7 +197,10 @@ def _facts(
     if found:
         facts["Log marginal likelihood"] = found
         left_out.insert(0, "The log marginal likelihood has its Monte Carlo error in parentheses.")
-    rows = [Row(fact, tuple(cells.get(x, ()) for x in models)) for fact, cells in facts.items()]
+    rows = [
+        Row(printable(fact), tuple(() if x is None else cells.get(x, ()) for x in owners))
+        for fact, cells in facts.items()
+    ]
     return rows, left_out
 
 

@@ -212,7 +212,11 @@ class Dirichlet(Effect):
         }
 
     def stan_argument(self, name: str) -> str:
-        return f"stretch * {name}" if self.rescaled and name == "thresholds" else name
+        return (
+            f"stretch * {name}"
+            if self.rescaled and name in ("thresholds", "below", "above")
+            else name
+        )
 
     def stan_data(self, rows: Rows) -> dict[str, ArrayLike]:
         return {"error_variance": self.error_variance}

@@ -1,7 +1,7 @@
 """What a family declares. Its Stan twin is stan/regression/families/<name>.stan."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import ClassVar, Literal
 
@@ -11,11 +11,13 @@ from numpy.typing import ArrayLike
 from stanmodels.arrays import Floats
 from stanmodels.core.observations import OutcomeKind
 from stanmodels.data.types import Sample, WeightedRows
+from stanmodels.engine.assembly import fragment
 from stanmodels.models.regression.families.links import LOG, Link
 from stanmodels.priors import Dispersion, Normal, Prior
 
 # Each of a family's parameters for some draws and rows. "eta" is (draws, rows), on the link's
-# scale. The others are on their own, as (draws, rows), or as (draws, width) if constant.
+# scale, with a further axis for a nominal outcome's categories. The others are on their own scale,
+# as (draws, rows), or as (draws, width) if constant.
 Values = dict[str, Floats]
 
 
@@ -27,11 +29,17 @@ class Parameter:
     link: Link
     default_prior: Callable[["Family", Sample], Prior]  # on its constant, or on its intercept
     label: str = ""
-    width: Literal["one", "thresholds"] = "one"  # the latter: increasing, one fewer than categories
+    width: Literal["one", "thresholds", "errors"] = "one"  # or the name of the term that it is
     square: tuple[str, str] | None = None  # the name and label of its square, if that is reported
     fixable: bool = False  # whether a number may stand for its prior
     needs_proper_prior: bool = False  # as the likelihood can level off while it grows
     is_residual_sd: bool = False  # if so, the slopes' default prior follows it
+    # Whether it has predictors: "only" if it is absent without them, and "always" has "~ 1".
+    submodel: Literal["never", "optional", "always", "only"] = "never"
+    start: float = 1.0  # a first guess; for a residual SD, in the outcome's unit
+
+    def guess(self, family: "Family", sample: Sample) -> float:
+        return self.start * (family.unit(sample) if self.is_residual_sd else 1)
 
     @property
     def is_on_latent_scale(self) -> bool:
@@ -50,7 +58,9 @@ def _overdispersion(family: "Family", sample: Sample) -> Prior:
     return Dispersion(10.0 ** min(np.ceil(np.log10(detectable)) + 4, 12))
 
 
-PHI = Parameter("phi", LOG, _overdispersion, "Dispersion (phi)", needs_proper_prior=True)
+PHI = Parameter(
+    "phi", LOG, _overdispersion, "Dispersion (phi)", needs_proper_prior=True, submodel="optional"
+)
 
 
 class Family(ABC):
@@ -61,6 +71,11 @@ class Family(ABC):
     is_eponym: ClassVar[bool] = False  # so that the title keeps its capital within a sentence
     kind: ClassVar[OutcomeKind]  # how the outcome is read, checked and labelled
     parameters: ClassVar[tuple[Parameter, ...]]  # "eta" comes first
+    has_choice_sets: ClassVar[bool] = False
+    has_long_tail: ClassVar[bool] = False  # in its posterior, for which NUTS needs shorter steps
+
+    def check(self, name: str, sample: Sample) -> None:  # noqa: B027
+        """Refuses what is particular to this family. `name` is the outcome's."""
 
     @property
     def link(self) -> Link:
@@ -92,6 +107,13 @@ class Family(ABC):
     def compress(self, rows: WeightedRows) -> WeightedRows:
         """Fewer rows with the same total likelihood in each cell of groups, where there are any."""
         return rows
+
+    @property
+    def stan_file(self) -> str:
+        return f"regression/families/{self.name}.stan"
+
+    def stan_code(self, flags: Collection[str], categories: int) -> list[str]:
+        return [fragment(self.stan_file, flags)]
 
     def stan_data(self, rows: WeightedRows, categories: int) -> dict[str, ArrayLike]:
         return {"y": rows.y, "trials": rows.trials}

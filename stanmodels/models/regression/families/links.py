@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy import special
@@ -24,11 +25,18 @@ def logistic(x: Floats) -> Floats:
         return 1 / (1 + np.exp(-x))
 
 
-def _logistic_average(eta: Floats, sd: Floats) -> Floats:
+def _averaged(
+    curve: Callable[[Floats], Floats], steepness: float, eta: Floats, sd: Floats
+) -> Floats:
+    """`steepness` is against a logistic curve's."""
     total = 0 * (eta + sd)
-    for node, weight in zip(*normal_nodes(float(sd.max())), strict=True):
-        total += weight * logistic(eta + sd * node)
+    for node, weight in zip(*normal_nodes(steepness * float(sd.max())), strict=True):
+        total += weight * curve(eta + sd * node)
     return total
+
+
+def _hazard_to_chance(x: Floats) -> Floats:
+    return -np.expm1(-np.exp(np.minimum(x, 40)))
 
 
 def log_logistic(x: Floats) -> Floats:
@@ -48,7 +56,7 @@ class Link:
 
 IDENTITY = Link("identity", np.asarray, np.asarray, lambda eta, sd: eta)
 LOG = Link("log", np.log, np.exp, lambda eta, sd: np.exp(eta + sd**2 / 2))
-LOGIT = Link("logit", special.logit, logistic, _logistic_average, 2.5, np.pi**2 / 3)
+LOGIT = Link("logit", special.logit, logistic, partial(_averaged, logistic, 1), 2.5, np.pi**2 / 3)
 PROBIT = Link(
     "probit",
     special.ndtri,
@@ -56,4 +64,12 @@ PROBIT = Link(
     lambda eta, sd: special.ndtr(eta / np.hypot(1, sd)),
     1.5,
     1.0,
+)
+CLOGLOG = Link(
+    "cloglog",
+    lambda chance: np.log(-np.log1p(-chance)),
+    _hazard_to_chance,
+    partial(_averaged, _hazard_to_chance, 2),
+    2.0,
+    np.pi**2 / 6,
 )

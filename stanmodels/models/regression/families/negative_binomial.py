@@ -18,7 +18,7 @@ class NegativeBinomial(Count):
     def log_likelihood(self, y: Floats, trials: Floats, values: Values) -> Floats:
         eta = values["eta"]
         phi = values["phi"]
-        counts, which = np.unique(y, return_inverse=True)
+        counts, which = np.unique(y, return_inverse=True) if phi.shape[1] == 1 else (y, slice(None))
         log_choose = -np.log(counts + phi) - betaln(counts + 1, phi)
         log_odds = eta - np.log(phi)
         return log_choose[:, which] + y * log_odds + (y + phi) * log_logistic(-log_odds)

@@ -22,20 +22,22 @@ def _about_the_sd(family: Family, sample: Sample) -> priors.Prior:
     return priors.Exponential(1 / family.unit(sample))
 
 
+MEAN = Parameter("eta", IDENTITY, _about_the_mean)
+SIGMA = Parameter(
+    "sigma",
+    LOG,
+    _about_the_sd,
+    "Residual SD",
+    square=("sigma2", "Residual variance"),
+    fixable=True,
+    is_residual_sd=True,
+    submodel="optional",
+)
+
+
 class Normal(Family):
     name, title = "normal", "Normal regression"
-    parameters = (
-        Parameter("eta", IDENTITY, _about_the_mean),
-        Parameter(
-            "sigma",
-            LOG,
-            _about_the_sd,
-            "Residual SD",
-            square=("sigma2", "Residual variance"),
-            fixable=True,
-            is_residual_sd=True,
-        ),
-    )
+    parameters = (MEAN, SIGMA)
     kind = "continuous"
 
     def log_likelihood(self, y: Floats, trials: Floats, values: Values) -> Floats:

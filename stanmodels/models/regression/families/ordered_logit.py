@@ -5,7 +5,7 @@ import numpy as np
 from stanmodels.arrays import Floats
 from stanmodels.models.regression.families.family import Values
 from stanmodels.models.regression.families.links import LOGIT, log_logistic
-from stanmodels.models.regression.families.ordinal import Ordinal, ordinal_parameters
+from stanmodels.models.regression.families.ordinal import Ordinal, is_relaxed, ordinal_parameters
 
 ORDINARY = 150  # log odds whose products of exponentials stay finite
 
@@ -15,6 +15,10 @@ class OrderedLogit(Ordinal):
     parameters = ordinal_parameters(LOGIT)
 
     def log_likelihood(self, y: Floats, trials: Floats, values: Values) -> Floats:
+        if is_relaxed(values):
+            below, above = self.distances(y, values)
+            with np.errstate(divide="ignore"):
+                return np.log(-np.expm1(-below - above)) + log_logistic(below) + log_logistic(above)
         eta = values["eta"]
         low, high = self.bounds(values)
         k = y.astype(np.intp)

@@ -16,10 +16,7 @@ class OrderedProbit(Ordinal):
     parameters = ordinal_parameters(PROBIT)
 
     def log_likelihood(self, y: Floats, trials: Floats, values: Values) -> Floats:
-        eta = values["eta"]
-        low, high = self.bounds(values)
-        k = y.astype(np.intp)
-        below, above = high[:, k] - eta, eta - low[:, k]
+        below, above = self.distances(y, values)
         # Mirrored into the lower tail, where the difference keeps its digits.
         near, far = np.minimum(below, above), -np.maximum(below, above)
         with np.errstate(divide="ignore"):

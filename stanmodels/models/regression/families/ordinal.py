@@ -1,4 +1,7 @@
-"""What the ordered families share: P(y <= r) = F(threshold_r - eta)."""
+"""What the ordered families share: P(y <= r) = F((threshold_r - eta) / scale).
+
+The model is relaxed if it has a scale, or thresholds for each row as (draws, rows, thresholds).
+"""
 
 from collections.abc import Callable, Iterable, Iterator
 
@@ -13,7 +16,7 @@ from stanmodels.models.regression.families.family import (
     Values,
     centred_on_zero,
 )
-from stanmodels.models.regression.families.links import IDENTITY, LOGIT, Link
+from stanmodels.models.regression.families.links import IDENTITY, LOG, LOGIT, Link
 from stanmodels.priors import Normal, Prior
 
 MAX_LOG_ODDS = 600  # exp of it is finite
@@ -27,7 +30,17 @@ def _about_the_offset(family: Family, sample: Sample) -> Prior:
 
 def ordinal_parameters(link: Link) -> tuple[Parameter, ...]:
     thresholds = Parameter("thresholds", IDENTITY, _about_the_offset, width="thresholds")
-    return Parameter("eta", link, centred_on_zero), thresholds
+    scale = Parameter("scale", LOG, centred_on_zero, submodel="only")
+    return Parameter("eta", link, centred_on_zero), thresholds, scale
+
+
+def is_relaxed(values: Values) -> bool:
+    return "scale" in values or values["thresholds"].ndim == 3
+
+
+def _each(thresholds: Floats) -> Floats:
+    """As (thresholds, draws, rows or 1)."""
+    return np.moveaxis(thresholds if thresholds.ndim == 3 else thresholds[:, None], 2, 0)
 
 
 class Ordinal(Family):
@@ -35,8 +48,10 @@ class Ordinal(Family):
 
     def cumulative(self, values: Values) -> Iterator[Floats]:
         """P(y <= r) for each threshold in turn. The next one may overwrite the last."""
-        eta = values["eta"]
-        thresholds = np.ascontiguousarray(values["thresholds"].T)[:, :, None]
+        eta, thresholds = values["eta"], np.ascontiguousarray(_each(values["thresholds"]))
+        if is_relaxed(values):
+            yield from (self.link.inverse((x - eta) / values.get("scale", 1)) for x in thresholds)
+            return
         middle = (thresholds[0] + thresholds[-1]) / 2
         if self.link is not LOGIT or (thresholds[-1] - middle).max() > MAX_LOG_ODDS / 2:
             yield from (self.link.inverse(threshold - eta) for threshold in thresholds)
@@ -49,12 +64,13 @@ class Ordinal(Family):
             yield np.divide(level, np.add(odds, level, out=up_to), out=up_to)
 
     def expected(self, values: Values, sd: Floats | None = None) -> Floats:
-        eta, thresholds = values["eta"], values["thresholds"]
+        eta, thresholds = values["eta"], _each(values["thresholds"])
         curves: Iterable[Floats] = self.cumulative(values)
         if sd is not None:
-            curves = (self.link.average(t[:, None] - eta, sd) for t in thresholds.T)
-        shape = np.broadcast_shapes(eta.shape, (len(thresholds), 1))
-        chances = np.empty((*shape, thresholds.shape[1] + 1), order="F")
+            scale = values.get("scale", 1)
+            curves = (self.link.average((x - eta) / scale, sd / scale) for x in thresholds)
+        shape = np.broadcast_shapes(eta.shape, thresholds.shape[1:])
+        chances = np.empty((*shape, len(thresholds) + 1), order="F")
         chances[..., 0] = 0
         for r, up_to in enumerate(curves):
             chances[..., r] += up_to
@@ -70,15 +86,29 @@ class Ordinal(Family):
         return np.maximum(np.diff(ends, prepend=0.0), 0.0)
 
     def stan_data(self, rows: WeightedRows, categories: int) -> dict[str, ArrayLike]:
-        return {"y": rows.y.astype(int) + 1}
+        return {"y": rows.y.astype(int) + 1, "y_next": rows.y.astype(int) + 2}
 
     def simulate(self, rng: np.random.Generator, trials: Floats, values: Values) -> np.ndarray:
         eta = values["eta"]
-        latent = eta + self.link.forward(rng.random(eta.shape))
+        latent = eta + values.get("scale", 1) * self.link.forward(rng.random(eta.shape))
         category = np.zeros(eta.shape, dtype=np.int64)
-        for threshold in values["thresholds"].T:
-            category += latent > threshold[:, None]
+        for threshold in _each(values["thresholds"]):
+            category += latent > threshold
         return category
+
+    def distances(self, y: Floats, values: Values) -> tuple[Floats, Floats]:
+        """From eta up to each row's upper threshold and down to its lower, in the error's scale."""
+        eta, k = values["eta"], y.astype(np.intp)
+        if values["thresholds"].ndim == 2:
+            low, high = (ends[:, k] for ends in self.bounds(values))
+        else:
+            ends = np.pad(
+                values["thresholds"], ((0, 0), (0, 0), (1, 1)), constant_values=(-np.inf, np.inf)
+            )
+            low, high = ends[:, np.arange(len(k)), k], ends[:, np.arange(len(k)), k + 1]
+        if "scale" in values:
+            return (high - eta) / values["scale"], (eta - low) / values["scale"]
+        return high - eta, eta - low
 
     @staticmethod
     def bounds(values: Values) -> tuple[Floats, Floats]:

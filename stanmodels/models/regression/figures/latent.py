@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +14,7 @@ from stanmodels.arrays import Floats
 from stanmodels.core.posterior import Posterior
 from stanmodels.data.types import Rows
 from stanmodels.errors import ModelError
+from stanmodels.models.regression.term_lists import without_effects
 from stanmodels.report.figures import canvas, marks
 
 if TYPE_CHECKING:
@@ -28,21 +30,25 @@ def latent(
     """
     model, draws = posterior.model, posterior.draws
     design, link = model.design, model.family.link
-    if not design.outcome.categories:
+    if design.outcome.kind not in ("ordinal", "binary") or design.choice_sets:
         raise ModelError("Only an ordinal or binary outcome has a latent scale with thresholds.")
     sample = model.sample
     shares = sample.weights / sample.weights.sum()
     case = Rows((shares @ sample.X)[None], np.array([shares @ sample.offset]), np.ones(1), ())
-    fixed = (term for term in model.terms if term.stan_addend and term not in model.effects)
-    eta = sum((term.contribution(draws, case) for term in fixed), np.zeros((len(draws), 1)))
-    thresholds = draws.arrays.get("thresholds", 0.0)
-    cuts, lower, upper = marks.bounds(thresholds - eta, probability, posterior.widening)
-    reach = float(link.forward(np.array(0.997)))
+    values = replace(model, predictors=without_effects(model.predictors)).evaluate(draws, case)
+    thresholds = np.reshape(values.get("thresholds", np.zeros(len(draws))), (len(draws), -1))
+    standard = (thresholds - values["eta"]) / values.get("scale", 1)
+    cuts, lower, upper = marks.bounds(standard, probability, posterior.widening)
+    reach = float(-link.forward(np.array(0.003)))
     edges = np.r_[min(-reach, cuts[0] - reach / 5), cuts, max(reach, cuts[-1] + reach / 5)]
-    chances = np.diff(link.inverse(cuts), prepend=0, append=1)
+
+    def below(x: Floats) -> Floats:
+        return 1 - link.inverse(-x)
+
+    chances = np.diff(below(cuts), prepend=0, append=1)
 
     def density(x: Floats) -> Floats:
-        return (link.inverse(x + 1e-4) - link.inverse(x - 1e-4)) / 2e-4
+        return (below(x + 1e-4) - below(x - 1e-4)) / 2e-4
 
     panel, peak = canvas.single(ax, 2.3), float(density(np.zeros(())))
     entries: list[Any] = []

@@ -22,6 +22,7 @@ from stanmodels.models.regression.multilevel.standardisation import Standardisat
 from stanmodels.models.regression.stan_target import StanTarget
 
 STEP = 1e-4
+MIN_SHAPE_PRECISION = 0.1
 SPREADS = ("sd", "centred_sd", "partial_cor")
 
 
@@ -40,6 +41,7 @@ class Expansion:
     prior_linear: Floats
     prior_curvature: Floats
     about: Floats  # the z at which it was taken
+    dense_about: Floats
 
 
 class Likelihood:
@@ -51,6 +53,11 @@ class Likelihood:
         places = [np.r_[at] for name, at in plain.layout.places.items() if name in names]
         self.spreads: Ints = np.concatenate(places)
         self.others: Ints = np.setdiff1d(np.arange(len(plain.origin)), self.spreads)
+        # Those of the others, such as a dispersion, in which the likelihood need not be concave.
+        dispersions = [x for x in model.terms if x.parameter.link.name == "log"]
+        shapes = {v.name for x in dispersions if x.parameter.name != "eta" for v in x.variables()}
+        own = [at for name, at in plain.layout.places.items() if name in shapes]
+        self.shapes = np.flatnonzero(np.isin(self.others, np.r_[0:0, *own]))
         self.coarse = len(self.others) + coarse_effects(grouped)
         self.dense = np.r_[np.arange(len(self.others)), self.coarse]
         self.fine = [i for i in range(len(grouped)) if i not in coarse(grouped)]
@@ -106,8 +113,11 @@ class Likelihood:
         step[moved] = STEP * self.scale[moved]
         return (self.at(point - step)[1] - self.at(point + step)[1]) / (2 * step.max())
 
-    def expanded(self, point: Floats, spreads: Floats, tilt: Floats) -> Expansion:
-        """`tilt` is added to the gradient."""
+    def expanded(
+        self, point: Floats, spreads: Floats, tilt: Floats, coupled: bool = False
+    ) -> Expansion:
+        """`tilt` is added to the gradient. Unless `coupled`, the shapes are taken as orthogonal to
+        eta. They about are on average, and far from the mode small groups can show anything."""
         size, dense = len(self.others), self.dense
         value, gradient = self.at(point)
         columns = np.zeros((len(point), len(dense)))
@@ -115,6 +125,8 @@ class Likelihood:
             column[:] = self._curvature(point, j)
         curvature, cross = (columns[dense] + columns[dense].T) / 2, columns[size:]
         information = [np.zeros((one.size, one.each, one.each)) for one in self.grouped]
+        is_shape = np.isin(np.arange(len(dense)), self.shapes) & (not coupled)
+        cross[:, is_shape], curvature[is_shape[:, None] != is_shape] = 0, 0
         effects, pull = point[None, size:], (gradient + tilt)[size:].copy()
         cross[self.coarse - size], pull[self.coarse - size] = 0, 0
         largest = max(self.fine, key=lambda i: information[i].size)
@@ -123,7 +135,7 @@ class Likelihood:
             for q in range(one.each):
                 moved = size + np.r_[one.effects][q :: one.each]
                 information[i][..., q] = one.of(self._curvature(point, moved)[None, size:])[0]
-            information[i] = _positive(information[i] + information[i].swapaxes(1, 2)) / 2
+            information[i] = positive(information[i] + information[i].swapaxes(1, 2)) / 2
             pull[one.effects] += np.einsum("jab,jb->ja", information[i], one.of(effects)[0]).ravel()
             if i != largest:  # only one fine grouping may make up for a change in the others
                 cross[one.effects] = 0
@@ -136,9 +148,13 @@ class Likelihood:
         steps = STEP * np.eye(len(z))[self.others]
         changes = [self._prior_gradient(z - x) - self._prior_gradient(z + x) for x in steps]
         prior = np.reshape(changes, (size, size)) / (2 * STEP)
-        prior = _positive(prior + prior.T) / 2
+        prior = positive(prior + prior.T) / 2
+        least = MIN_SHAPE_PRECISION - prior.diagonal()[self.shapes]
+        prior[self.shapes, self.shapes] += np.maximum(least, 0)
         prior_linear = self._prior_gradient(z) + prior @ point[:size]
-        return Expansion(value, linear, curvature, pull, cross, information, prior_linear, prior, z)
+        return Expansion(
+            value, linear, curvature, pull, cross, information, prior_linear, prior, z, d
+        )
 
     def tilt(self, point: Floats, draws: Draws, information: Sequence[Floats]) -> Floats:
         """How the gradient changes when it is averaged over the fine effects' uncertainty. With it,
@@ -160,7 +176,7 @@ class Likelihood:
         return total
 
 
-def _positive(symmetric: Floats) -> Floats:
+def positive(symmetric: Floats) -> Floats:
     """Without negative eigenvalues."""
     values, vectors = np.linalg.eigh(symmetric)
     return (vectors * np.maximum(values, 0)[..., None, :]) @ vectors.swapaxes(-1, -2)

@@ -33,7 +33,9 @@ def addend(grouped: Sequence[Grouped]) -> str:
     def of(one: Grouped, g: str) -> str:
         if one.is_scalar:
             return f"effect{g}[group{g}]"
-        return f"effects_by_{'category' if one.categories else 'row'}(effect{g}, Z{g}, group{g})"
+        if one.categories:
+            return f"effects_by_category(effect{g}, Z{g}, group{g}, to_categories)"
+        return f"effects_by_row(effect{g}, Z{g}, group{g})"
 
     return "\n+ ".join(map(of, grouped, suffixes(grouped)))
 
@@ -44,7 +46,7 @@ def fragments(model: Regression, grouped: Sequence[Grouped], flags: set[str]) ->
     shared |= {"several" for one in grouped if not one.is_scalar}
     shared |= {"scalar" for one in grouped if one.is_scalar}
     shared |= {"sharpened"} if is_sharpened(model) else set()
-    if "several" in shared and "likelihood" in flags:
+    if "several" in shared and ("likelihood" in flags or grouped[0].categories):
         shared.add("by_category" if grouped[0].categories else "by_row")
     found = [fragment("regression/multilevel/effects.stan", shared)]
     flat = [
@@ -58,7 +60,7 @@ def fragments(model: Regression, grouped: Sequence[Grouped], flags: set[str]) ->
         one, g = grouped[i], names[i]
         root = f"diag_matrix(group_sd[sds{g}])"
         if one.pairs:
-            root += f"\n* correlation_root(below{g} * (2 * partial_cor - 1), Q{g})"
+            root += f"\n* correlation_root(pairs{g} * (2 * partial_cor - 1), Q{g})"
         slots = {
             "g": g,
             "coarse": given,
@@ -83,8 +85,8 @@ def data(grouped: Sequence[Grouped], rows: Rows) -> dict[str, ArrayLike]:
     found: dict[str, ArrayLike] = {"n_sds": grouped[-1].sds.stop, "n_partials": partials}
     found["n_coarse"] = sum(grouped[i].size * grouped[i].each for i in coarse(grouped))
     for one, g in zip(grouped, suffixes(grouped), strict=True):
-        below = np.zeros((len(one.are_correlated), partials))
-        below[one.are_correlated, one.partials] = np.eye(len(one.pairs))
+        pairs = np.zeros((len(one.are_correlated), partials))
+        pairs[one.are_correlated, one.partials] = np.eye(len(one.pairs))
         own: dict[str, ArrayLike] = {
             "J": one.size,
             "Q": len(one.terms),
@@ -93,7 +95,7 @@ def data(grouped: Sequence[Grouped], rows: Rows) -> dict[str, ArrayLike]:
             "Z": one.Z(rows) @ one.frame,
             "sd_at": one.first_sd + 1,
             "sds": np.arange(one.sds.start, one.sds.stop) + 1,
-            "below": below,
+            "pairs": pairs,
         }
         found |= {name + g: value for name, value in own.items()}
     return found

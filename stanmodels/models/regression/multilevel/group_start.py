@@ -29,7 +29,8 @@ if TYPE_CHECKING:
     from stanmodels.models.regression.terms.varying import Varying
 
 MAX_ROUNDS, UNDAMPED = 40, 6
-SETTLED = 0.25  # in posterior SDs
+SETTLED, NEAR, ASTRAY = 0.25, 1.0, 5.0  # the length of a round's move, in posterior SDs
+MAX_SHAPE_STEP, MAX_WIDENING = 1.5, 4.0
 MAX_DENSE = 150
 FEW_GROUPS = 8
 TAIL = 3.0  # in posterior SDs
@@ -46,7 +47,8 @@ class GroupStart(RegressionStart):
     @property
     def has_long_tail(self) -> bool:
         """As the SD of a few groups has."""
-        return min(one.size for one in self.propose.mixed.likelihood.grouped) < FEW_GROUPS
+        sizes = [one.size for one in self.propose.mixed.likelihood.grouped]
+        return min(sizes) < FEW_GROUPS or super().has_long_tail
 
     def why_no_proposals(self) -> str:
         """Given the spreads, which come first in z, the other parameters must be nearly normal."""
@@ -81,6 +83,9 @@ def _by_turns(term: Varying, model: Regression) -> GroupStart:
     spreads: Floats = np.zeros(len(likelihood.spreads))
     tilt, marginal = 0 * point, Laplace(spreads, np.eye(len(spreads)), False)
     is_near = settled = False
+    shapes = likelihood.shapes
+    reach, last = np.full(len(shapes), MAX_SHAPE_STEP), np.zeros(len(shapes))
+    best = None  # the round that moved least, in case that none settles
     for number in range(MAX_ROUNDS):
         mixed = LinearMixed(likelihood, likelihood.expanded(point, spreads, tilt))
         moved = np.inf
@@ -90,19 +95,48 @@ def _by_turns(term: Varying, model: Regression) -> GroupStart:
             spreads = marginal.mode
         step = mixed.mean_point(spreads) - point
         dense = float(np.linalg.norm(step[likelihood.dense] @ mixed.given(spreads[None]).factor[0]))
+        # A shape goes no further than `reach`, which is halved whenever it turns back.
+        reach = np.minimum(reach * np.where(step[shapes] * last < 0, 0.5, 1.2), MAX_SHAPE_STEP)
+        step[shapes] = last = np.clip(step[shapes], -reach, reach)
         point, gain = _uphill(mixed, point, step, spreads, tilt)
-        if settled := marginal.found and max(moved, dense) < SETTLED and gain < 0.01 * len(point):
+        distance = max(moved, dense) if marginal.found else np.inf
+        if settled := distance < SETTLED and gain < 0.01 * len(point):
+            break
+        if best is None or distance <= best[0]:
+            best = distance, mixed, marginal
+        elif distance > ASTRAY * max(best[0], 1) and number > UNDAMPED:
             break
         if is_near := is_near or gain < len(point):
             draws = mixed.decoded(spreads[None])[1]
             # Later rounds are damped, since a dispersion and an SD can trade places for ever.
             fresh = likelihood.tilt(point, draws, mixed.expansion.information)
             tilt = tilt + (fresh - tilt) / (1 + number // UNDAMPED)
+    if best and not settled:
+        (_, mixed, marginal), settled = best, best[0] < NEAR
+        spreads = marginal.mode
+    elif len(shapes):
+        mixed, marginal = _coupled(mixed, marginal, point, tilt)
     knees = _knees(mixed, marginal)
     if marginal.found and (knees != likelihood.plain.knees).any():
         mixed, spreads = mixed.with_knees(knees, spreads)
         marginal = laplace(mixed.gradient, spreads)
     return _start(mixed, marginal, marginal.found and settled)
+
+
+def _coupled(
+    mixed: LinearMixed, marginal: Laplace, point: Floats, tilt: Floats
+) -> tuple[LinearMixed, Laplace]:
+    """With the way in which a dispersion and the effects make up for each other, if the
+    expansion still holds together then."""
+    likelihood, mode = mixed.likelihood, marginal.mode
+    joint = LinearMixed(likelihood, likelihood.expanded(point, mode, tilt, coupled=True))
+    around = mode + TAIL * np.vstack([0 * mode, marginal.root.T, -marginal.root.T])
+    apart, together = (x.given(around).factor.diagonal(0, 1, 2) for x in (mixed, joint))
+    if not (apart < MAX_WIDENING * together).all():
+        return mixed, marginal
+    wider = laplace(joint.gradient, mode)
+    is_near = np.linalg.norm(np.linalg.solve(marginal.root, wider.mode - mode)) < TAIL
+    return (joint, wider) if wider.found and is_near else (mixed, marginal)
 
 
 def _uphill(

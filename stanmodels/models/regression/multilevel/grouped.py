@@ -26,6 +26,7 @@ class Grouped:
     blocks: Ints  # terms are correlated if they have the same number here
     frame: Floats
     categories: tuple[str, ...]  # those with effects of their own, or none
+    reference: int  # the other one's place
     sd_name: str  # of the variable that has the SDs in the frame
     first_effect: int
     first_sd: int
@@ -142,4 +143,4 @@ class Grouped:
             if column >= 0:
                 own *= rows.X[:, column, None]
             total = own if term == 0 else np.add(total, own, out=total)
-        return total if self.categories else total[..., 0]
+        return np.insert(total, self.reference, 0, axis=2) if self.categories else total[..., 0]

@@ -10,7 +10,7 @@ import numpy as np
 
 from stanmodels.arrays import Floats
 from stanmodels.core.draws import CHUNK_CELLS, Draws
-from stanmodels.models.regression.multilevel.expansion import Expansion, Likelihood
+from stanmodels.models.regression.multilevel.expansion import Expansion, Likelihood, positive
 from stanmodels.models.regression.multilevel.group_program import coarse
 from stanmodels.models.regression.multilevel.standardisation import Standardisation
 from stanmodels.numerics import blocks
@@ -101,10 +101,26 @@ class LinearMixed:
             absorbed = self._absorbed(i, given.root * sharpness[:, None, None], given.factor)
             joined -= absorbed[:, :-1]
             density += given.log_narrowing + absorbed[:, -1, -1] / 2
-        factor = _factor(np.nan_to_num(joined[..., :-1]))
+        joined, change = self._concave(np.nan_to_num(joined))
+        density += change
+        factor = _factor(joined[..., :-1])
         whitened = np.linalg.solve(factor, joined[..., -1:])
         density += (whitened**2).sum(axis=(1, 2)) / 2 - np.log(factor.diagonal(0, 1, 2)).sum(axis=1)
         return density, np.linalg.solve(factor.swapaxes(1, 2), whitened)[..., 0], factor
+
+    def _concave(self, joined: Floats) -> tuple[Floats, Floats | float]:
+        """With at least half of the prior's curvature, and the change in the constant. Without it,
+        the spreads would be drawn to where the precision is singular."""
+        size, about = len(self.likelihood.others), self.expansion.dense_about
+        rest = joined[..., :-1].copy()
+        rest[:, :size, :size] -= self.expansion.prior_curvature / 2
+        try:
+            np.linalg.cholesky(rest)
+        except np.linalg.LinAlgError:
+            added = positive(-np.clip(rest, -1e100, 1e100))
+            pull = added @ about
+            return joined + np.concatenate([added, pull[..., None]], axis=2), -pull @ about / 2
+        return joined, 0.0
 
     def _absorbed(self, i: int, root: Floats, factor: Floats) -> Floats:
         """The sum over a grouping's groups of B' V B, for the variance V of a group's effects and

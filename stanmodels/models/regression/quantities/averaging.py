@@ -4,7 +4,7 @@ interactions and transforms follow, and average the expected outcome."""
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import prod
 from typing import TYPE_CHECKING, Any
 
@@ -55,10 +55,21 @@ class Scene:
 
     def frame(self, changes: Mapping[str, Any]) -> pd.DataFrame:
         changes = nesting.followed(self.model, {**self.setting, **changes})
-        return with_columns(self.population.frame, changes)
+        frame = self.population.frame
+        for name in changes.keys() & set(self.model.design.per_alternative) & set(frame.columns):
+            if frame[name].hasnans:  # nobody's ballot changes
+                changes[name] = np.where(frame[name].isna(), np.nan, changes[name])
+        return with_columns(frame, changes)
 
     def rows(self, changes: Mapping[str, Any]) -> Rows:
-        return cases.encode(self.model, self.frame(changes), self.groups)
+        """In a choice set, each row is changed in turn while its rivals stay as they are."""
+        frame, sets = self.frame(changes), self.model.design.choice_sets
+        rows = cases.encode(self.model, frame, self.groups)
+        if not (sets and rows.rivals):
+            return rows
+        shared = {name: frame[name] for name in sets.shared if name in frame.columns}
+        rivals = cases.encode(self.model, with_columns(self.population.frame, shared), self.groups)
+        return replace(rows, rivals=rivals.rivals)
 
     def numbers(self, variable: str) -> Floats:
         frame = self.frame({})
@@ -141,7 +152,7 @@ def subject(model: Regression) -> str:
         return f"P({name} = {outcome.categories[1]})"
     if outcome.kind == "successes":
         return f"probability of {name} per trial"
-    return f"P({name})" if outcome.kind == "ordinal" else f"expected {name}"
+    return f"P({name})" if outcome.categories else f"expected {name}"
 
 
 def _as_given(values: list[Any]) -> pd.Categorical:
@@ -174,6 +185,8 @@ def _in_words(
         moving = {*at.names, moved, *nesting.followers(model, [*at.names, moved])}
         rest = {x: v for x, v in scenarios.typical_case(model).items() if x not in moving}
         notes.append(f"For the typical case{': ' if rest else ''}{listed(rest)}.")
+    if model.design.choice_sets and (moved or at.names):
+        notes.append("Each alternative is changed in turn, against its rivals as they are.")
     if cases.is_averaged(model, groups):
         kind = "fitted" if model.averages_fitted_groups else "distribution of the"
         notes.append(f"Averaged over the {kind} effects.")

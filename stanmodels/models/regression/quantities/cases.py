@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from hashlib import sha256
 from typing import TYPE_CHECKING
 
@@ -39,6 +40,9 @@ def is_averaged(model: Regression, groups: str) -> bool:
     """Whether the rows have effects, but no group to take them from."""
     if not isinstance(groups, str) or groups not in GROUPS:
         raise ModelError(f"groups cannot be {groups!r}. Choose 'known', 'new' or 'average'.")
+    sets = model.design.choice_sets
+    if sets and groups == "average" and not set(group_columns(model)) <= set(sets.shared):
+        raise ModelError("groups='average' needs groups that are the same throughout a choice set.")
     return bool(model.design.effects) and (groups == "average" or not group_columns(model))
 
 
@@ -63,7 +67,7 @@ def encode(model: Regression, frame: pd.DataFrame | None, groups: str) -> Rows:
         _place_unseen(term, positions, frame, groups, names)
         for term, positions in zip(model.design.effects, rows.groups, strict=True)
     )
-    return Rows(rows.X, rows.offset, rows.trials, placed)
+    return replace(rows, groups=placed).in_sets(rows.rivals.sets if rows.rivals else None)
 
 
 def _place_unseen(
@@ -106,6 +110,8 @@ def unseen_groups(model: Regression, frame: pd.DataFrame) -> dict[str, list[str]
 
 def distinct_rows(rows: Rows, averaged: bool) -> tuple[Rows, Ints]:
     """One of each set of rows with the same expected outcome, and each row's place among them."""
+    if rows.rivals:
+        return rows, np.arange(len(rows))
     first, which = distinct([*rows.X.T, rows.offset, *(() if averaged else rows.groups)], len(rows))
     return rows if len(first) == len(rows) else rows.take(first), which
 
@@ -131,8 +137,7 @@ def with_new_effects(
             weights = model.sample.weights if effect.per_row else None
             drawn = effect.resampled(draws, rows, weights, rng)
         else:
-            drawn = effect.afresh(
-                draws, rows, groups or (np.arange(len(rows)),) * len(model.design.effects), rng
-            )
+            case = rows.rivals.sets if rows.rivals else np.arange(len(rows))
+            drawn = effect.afresh(draws, rows, groups or (case,) * len(model.design.effects), rng)
         values = shifted(values, drawn)
     return values

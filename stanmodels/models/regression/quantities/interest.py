@@ -83,7 +83,9 @@ def shifted_difference(
 def _sd(model: Regression, variable: str) -> float:
     """Among the fitted cases, with their weights."""
     values = scenarios.numbers(model.sample.frame[variable])
-    return float(np.sqrt(np.cov(values, aweights=model.sample.weights, ddof=0) / (1 - 1 / model.n)))
+    weights = model.sample.weights[~np.isnan(values)]
+    variance = np.cov(values[~np.isnan(values)], aweights=weights, ddof=0)
+    return float(np.sqrt(variance / (1 - 1 / weights.sum())))
 
 
 def forecast(
@@ -91,9 +93,9 @@ def forecast(
 ) -> Derived[Regression]:
     """Simulated outcomes, a row for each case. A binary outcome is 1 for the modelled value."""
     model = posterior.model
-    if model.family.kind == "ordinal":
+    if model.family.kind in ("ordinal", "nominal"):
         raise ModelError(
-            "An ordinal outcome is no number to forecast. Use predict() or expected() for each "
+            "A category is no number to forecast. Use predict() or expected() for each "
             "category's probability, or simulate() for outcomes."
         )
     frame = as_frame(newdata)

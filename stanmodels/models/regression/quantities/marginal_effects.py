@@ -90,6 +90,7 @@ def _recipe(model: Regression, variable: str, request: Request) -> tuple[Recipe,
         return Recipe(contrasts, "effect", title, variable, _contrasts(names)), ""
     seen = model.sample.frame if model.has_data else populations([model], request.over)[0].frame
     values = scenarios.numbers(seen[variable]) if variable in seen else np.zeros(1)
+    values = values[~np.isnan(values)] if variable in model.design.per_alternative else values
     if np.array_equal(np.unique(values), [0, 1]):
         refuse_set(model, variable, request)
 
@@ -156,7 +157,7 @@ def _slope(scene: Scene, variable: str, seen: Floats) -> Floats:
         or (low == high).any()
     ):
         raise no_slope
-    weights = scene.population.weights / (high - low)
+    weights = np.nan_to_num(scene.population.weights / (high - low))  # nan if off the ballot
     return scene.total(up, weights) - scene.total(down, weights)
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 
 from stanmodels.arrays import Floats, Ints
 from stanmodels.core.draws import CHUNK_CELLS, Draws
-from stanmodels.core.observations import measure
+from stanmodels.core.observations import CATEGORICAL, measure
 from stanmodels.core.options import Stream, generator
 from stanmodels.core.posterior import Posterior
 from stanmodels.data.types import Rows
@@ -29,7 +29,11 @@ MAX_SIMULATED = 250_000_000
 
 def columns(model: Regression) -> list[str]:
     outcome = model.design.outcome
-    return list(outcome.categories) if outcome.kind == "ordinal" else [measure(outcome.kind)]
+    return (
+        list(outcome.categories)
+        if outcome.kind in ("ordinal", "nominal")
+        else [measure(outcome.kind)]
+    )
 
 
 def predict(
@@ -95,7 +99,7 @@ def with_intervals(
 
 def bounds(model: Regression) -> Bounds | None:
     """Of the expected outcome."""
-    if measure(model.family.kind) == "probability":
+    if measure(model.family.kind) == "probability" or model.family.link.name == "logit":
         return 0.0, 1.0
     return (0.0, np.inf) if model.family.kind == "count" else None
 
@@ -169,11 +173,15 @@ def simulate(
             f"{length * len(parts):,} draws of {size:,} rows are more than {MAX_SIMULATED:,} "
             "outcomes. Pass fewer rows, or draws= to use fewer draws."
         )
-    kind = {"continuous": float, "ordinal": np.int16, "binary": np.int16}
+    kind = {"continuous": float, **dict.fromkeys(CATEGORICAL, np.int16)}
     outcomes = np.empty((len(parts), length, size), kind.get(posterior.model.family.kind, np.int64))
     for simulated, (model, own, own_seed) in zip(outcomes, parts, strict=True):
         rng = generator(own_seed, Stream.SIMULATION)
-        for block, rows in cases.blocks(cases.encode(model, frame, groups), length):
+        encoded = cases.encode(model, frame, groups)
+        # A choice set is simulated as a whole.
+        for block, rows in (
+            [(slice(None), encoded)] if encoded.rivals else cases.blocks(encoded, length)
+        ):
             values = model.evaluate(own, rows, own_seed, model.effects if averaged else ())
             if averaged:
                 values = cases.with_new_effects(model, own, rows, values, rng)

@@ -13,7 +13,7 @@ from stanmodels.arrays import Floats, Ints
 from stanmodels.core.draws import Draws
 from stanmodels.core.options import Stream, generator
 from stanmodels.data.types import Rows
-from stanmodels.errors import LimitError
+from stanmodels.errors import LimitError, ModelError
 from stanmodels.models.regression.families.family import Values
 from stanmodels.models.regression.quantities import cases
 
@@ -53,7 +53,9 @@ class ReplicatedCases:
         trials = model.sample.trials[self.row_of]
         for chunk in self.draws.chunks(len(trials)):
             values = self._shared(chunk, rng)
-            values |= {name: values[name][:, self.row_of] for name in model.predictors}
+            values |= {
+                name: values[name][:, self.row_of] for name in model.predictors if name != "errors"
+            }
             if cases.is_averaged(model, self.groups):
                 values = cases.with_new_effects(
                     model, chunk, model.sample.take(self.row_of), values, rng
@@ -75,6 +77,8 @@ class ReplicatedCases:
         """At the mean of every column of the design, averaged over any effects. Their distribution
         keeps its draws, since a mean of atoms has no meaning."""
         model, draws, sample = self.model, self.draws, self.model.sample
+        if sample.rivals:
+            raise ModelError("A conditional logit has no average case, since that has no rivals.")
         if at_mean:
             names = [x.name for x in model.variables if x.role in ("coefficient", "threshold")]
             draws |= {x: np.broadcast_to(draws[x].mean(axis=0), draws[x].shape) for x in names}

@@ -108,6 +108,8 @@ def group_treatment(
 def typical_case(model: Regression) -> dict[str, Any]:
     """Each factor at its commonest level and each number at its mean. A number that the formula
     compares with something is at its median, which is a value that occurs."""
+    if model.design.choice_sets:
+        raise ModelError("A typical case has no rivals. Pass whole choice sets as over=.")
     sample, case = model.sample, {}
     for name in model.design.predictors:
         uses = model.design.uses[name]
@@ -116,6 +118,10 @@ def typical_case(model: Regression) -> dict[str, Any]:
             case[name] = values.tolist()[np.bincount(codes, sample.weights).argmax()]
             continue
         x, weights = numbers(sample.frame[name]), sample.weights
+        x, weights = x[~np.isnan(x)], weights[~np.isnan(x)]
+        if model.design.alternatives and name in model.design.alternatives.ballot:
+            case[name] = 1.0
+            continue
         median = np.quantile(x, 0.5, weights=weights, method="inverted_cdf")
         case[name] = float(np.average(x, weights=weights) if uses == {"number"} else median)
     return case

@@ -20,7 +20,6 @@ from stanmodels.models.regression.merging import distinct
 from stanmodels.models.regression.multilevel.group_start import GroupStart, group_start
 from stanmodels.models.regression.survey import scores
 from stanmodels.models.regression.survey.scores import definite, mapped
-from stanmodels.models.regression.terms.effect import shifted
 from stanmodels.models.regression.terms.varying import Varying
 
 if TYPE_CHECKING:
@@ -57,7 +56,7 @@ def scaled_within_groups(model: Regression) -> Regression:
     # Pfeffermann and others (1998), method 1: Kish's effective size.
     weights = weights * (np.bincount(group, weights) / np.bincount(group, weights**2))[group]
     scaled = model.with_weights(weights)
-    if (start := _start(scaled)) is None:
+    if (start := _start(scaled)) is None or model.design.choice_sets:
         return scaled
     cells = _Cells.at(scaled, start.parameterisation.decode(start.mean[None]))
     return scaled.with_weights(weights / cells.design_effect)
@@ -120,9 +119,9 @@ class _Cells:
         sample, cluster = model.sample, _clusters(model)
         values, step = model.evaluate(draws, sample), 1e-3 * model.family.unit(sample)
         behind, here, ahead = (
-            model.family.log_likelihood(sample.y, sample.trials, shifted(values, np.array([[x]])))[
-                0
-            ]
+            model.family.log_likelihood(
+                sample.y, sample.trials, scores.nudged(model, values, np.array([[x]]))
+            )[0]
             for x in (-step, 0.0, step)
         )
         group, rows = sample.groups[finest(model.design)], np.arange(len(sample))
@@ -162,6 +161,8 @@ def _away(model: Regression, draws: Draws) -> Floats | None:
     if not isinstance(term, Varying) or _is_within(model.sample.groups[place], _clusters(model)):
         return None
     one = term.grouped[term.places.index(place)]
+    if model.design.choice_sets:
+        return None
     return _Cells.at(model, draws).away(one.root(draws)[0, 0, 0]) if one.columns[0] < 0 else None
 
 

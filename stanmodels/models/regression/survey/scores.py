@@ -15,6 +15,7 @@ import pandas as pd
 from stanmodels.arrays import Floats, Ints
 from stanmodels.core.draws import CHUNK_CELLS, Draws
 from stanmodels.models.regression.coordinates import Coordinates
+from stanmodels.models.regression.families.family import Values
 from stanmodels.models.regression.stan_target import StanTarget
 from stanmodels.models.regression.terms.effect import shifted
 
@@ -43,6 +44,13 @@ def around(coordinates: Coordinates, point: Floats, axes: Floats) -> Draws:
     return coordinates.decode(point + STEP * np.vstack([0 * point, axes, -axes]))
 
 
+def nudged(model: Regression, values: Values, by: Floats) -> Values:
+    """With this added to eta, or to the commonest category's."""
+    for size in model.design.eta_shape:
+        by = by[..., None] * np.eye(size)[np.argmax(model.counts)]
+    return shifted(values, by)
+
+
 def score_variance(
     model: Regression, nearby: Draws, clustered: bool, away: Floats | None = None
 ) -> tuple[Floats, Floats]:
@@ -58,7 +66,7 @@ def score_variance(
         here, ahead, behind = np.split(log_likelihood * rows.weights, [1, 1 + size])
         leverage[some] = np.clip((2 * here - ahead - behind).sum(axis=0) / STEP**2, 0, 1)
         if away is not None:
-            values = shifted(values, STEP * away[None, some])
+            values = nudged(model, values, STEP * away[None, some])
             change = model.family.log_likelihood(rows.y, rows.trials, values) - log_likelihood
             _, ahead, behind = np.split(
                 (log_likelihood + change / STEP) * rows.weights, [1, 1 + size]

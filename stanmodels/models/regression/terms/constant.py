@@ -51,7 +51,7 @@ class Constant(Term):
         return dict.fromkeys(self.variables()[0].rows, default)
 
     def guesses(self, model: Regression) -> dict[str, Guess]:
-        return {self.parameter.name: Guess(model.family.unit(model.sample))}
+        return {self.parameter.name: Guess(self.parameter.guess(model.family, model.sample))}
 
     def contribution(self, draws: Draws, rows: Rows) -> Floats:
         return draws.flat(self.parameter.name)
@@ -69,7 +69,7 @@ class Constant(Term):
 
 
 class Thresholds(Constant):
-    stan_file = "regression/terms/thresholds.stan"
+    name, stan_file = "thresholds", "regression/terms/thresholds.stan"
 
     def variables(self) -> tuple[Variable, ...]:
         between = list(pairwise(self.design.outcome.categories))

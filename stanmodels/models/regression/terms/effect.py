@@ -250,8 +250,5 @@ class Effect(Term, ABC):
     def title(self) -> str:
         """As in "a logit with ..."."""
 
-    def conventions(self, model: Regression) -> list[str]:
-        return []
-
     def report_figures(self) -> Mapping[str, Callable[..., Figure]]:
         return {}

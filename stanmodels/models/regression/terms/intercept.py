@@ -26,7 +26,7 @@ class Intercept(Term):
     def learn(
         cls, design: Design, family: Family, sample: Sample, stated: Collection[str]
     ) -> Record | None:
-        return {} if design.has_intercept else None
+        return {} if design.has_intercept and not design.contrasts else None
 
     def variables(self) -> tuple[Variable, ...]:
         labels = (self.design.label("Intercept"),)

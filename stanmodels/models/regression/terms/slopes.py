@@ -35,7 +35,9 @@ class Slopes(Term):
     def learn(
         cls, design: Design, family: Family, sample: Sample, stated: Collection[str]
     ) -> Record | None:
-        return {"x_mean": predictor_centre(design, sample).tolist()} if design.columns else None
+        if not design.columns or design.contrasts:
+            return None
+        return {"x_mean": predictor_centre(design, sample).tolist()}
 
     def variables(self) -> tuple[Variable, ...]:
         columns = self.design.columns
@@ -49,6 +51,7 @@ class Slopes(Term):
                 row_labels=tuple(map(self.design.label, columns)),
                 stan_name="beta",
                 stan_size="P",
+                slopes=columns,
             ),
         )
 
@@ -56,15 +59,9 @@ class Slopes(Term):
         """No slopes, and whitened predictors."""
         unit = model.family.unit(model.sample)
         centre = np.array(self.x_mean) if model.is_centred else np.zeros(len(self.x_mean))
-        moments = second_moments(model.sample, centre)
-        spread = np.sqrt(np.diag(moments))
         is_real = np.array([model.priors.support(row) == "real" for row in self.design.columns])
-        real = np.ix_(is_real, is_real)
-        correlation = (moments / np.outer(spread, spread))[real]
-        lower = np.linalg.cholesky(correlation + 1e-14 * np.eye(len(correlation)))
-        root = np.eye(len(spread))
-        root[real] = unit * np.linalg.inv(lower.T) / spread[is_real, None]
-        return {"coefficients": Guess(np.where(is_real, 0, 0.1 * unit / spread), root)}
+        span = self.design.parts["eta"].span
+        return {"coefficients": Guess(*whitening(model.sample, span, centre, is_real, unit))}
 
     def contribution(self, draws: Draws, rows: Rows) -> Floats:
         return draws["coefficients"] @ rows.X[:, : len(self.x_mean)].T
@@ -83,10 +80,23 @@ def predictor_centre(design: Design, sample: Sample) -> Floats:
     return np.zeros(len(design.columns))
 
 
-def second_moments(sample: Sample, centre: Floats) -> Floats:
-    """Of the predictors about `centre`."""
-    total = np.zeros((len(centre), len(centre)))
+def whitening(
+    sample: Sample, span: slice, centre: Floats, is_real: np.ndarray, unit: float = 1.0
+) -> tuple[Floats, Floats]:
+    """A `Guess` for the slopes of some columns, which are measured from `centre`."""
+    moments = np.zeros((len(centre), len(centre)))
     for start in range(0, len(sample), ROWS_AT_ONCE):
-        block = sample.X[start : start + ROWS_AT_ONCE, : len(centre)] - centre
-        total += block.T @ (block * sample.weights[start : start + ROWS_AT_ONCE, None])
-    return total / sample.weights.sum()
+        some = slice(start, start + ROWS_AT_ONCE)
+        block = sample.X[some, span] - centre
+        if sample.rivals:  # only differences within a choice set count
+            block = (
+                sample.X[some, span]
+                - sample.X[sample.rivals.members[sample.rivals.sets[some], 0], span]
+            )
+        moments += block.T @ (block * sample.weights[some, None]) / sample.weights.sum()
+    spread, real = np.sqrt(np.diag(moments)), np.ix_(is_real, is_real)
+    correlation = (moments / np.outer(spread, spread))[real]
+    lower = np.linalg.cholesky(correlation + 1e-14 * np.eye(len(correlation)))
+    root = np.eye(len(spread))
+    root[real] = unit * np.linalg.inv(lower.T) / spread[is_real, None]
+    return np.where(is_real, 0, 0.1 * unit / spread), root

@@ -16,11 +16,14 @@ from stanmodels.core.variables import Variable
 from stanmodels.data import Design
 from stanmodels.data.types import Rows, Sample
 from stanmodels.engine.assembly import fragment
+from stanmodels.models.regression.default_slopes import Mask
 from stanmodels.models.regression.families.family import Family, Parameter
+from stanmodels.models.regression.termwise_prior import TermwisePrior
 from stanmodels.priors import Prior
 
 if TYPE_CHECKING:
     from stanmodels.models.regression.model import Regression
+    from stanmodels.models.regression.structure import Structure
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,7 @@ class Sampled(Variable):
     fixable: bool = False
     needs_proper_prior: bool = False
     soft: bool = False  # kept positive by a softplus, not by exp: see `Coordinates.knees`
+    slopes: tuple[str, ...] = ()  # the rows that a prior on "coefficients" is for
 
 
 @dataclass(frozen=True)
@@ -56,6 +60,8 @@ class Term:
     stan_file: ClassVar[str] = ""
     stan_addend: ClassVar[str] = ""  # its part of eta, in Stan
     stan_at_mean: ClassVar[str] = ""  # the twin of `at_mean`
+    stan_at_prior_centre: ClassVar[str] = ""  # the twin of `at_prior_centre`
+    restriction: ClassVar[str] = ""  # what its prior does at the price of an unknown constant
     varies_by_row: ClassVar[bool] = True
 
     @classmethod
@@ -75,7 +81,17 @@ class Term:
 
     def prior_names(self) -> list[str]:
         """Those under which a prior may be stated."""
-        return [name for x in sampled_variables([self]) for name in (*x.rows, x.square) if name]
+        own = [name for x in sampled_variables([self]) for name in (*x.rows, x.square) if name]
+        return [*own, *self.shared_names()]
+
+    def shared_names(self) -> dict[str, list[str]]:
+        """Those that stand for several rows."""
+        return {}
+
+    @property
+    def frame(self) -> object:
+        """Whatever the meaning of the draws depends on, among what it has learnt."""
+        return self.rescales
 
     def shown_priors(self, model: Regression) -> dict[str, tuple[str, str, str]]:
         """For rows whose priors are shown otherwise: under what name, as what, and on what."""
@@ -85,9 +101,16 @@ class Term:
         """By row. Slopes have none here: see `default_slopes`."""
         return {}
 
+    def default_slopes(self, family: Family, sample: Sample, default: Mask) -> TermwisePrior | None:
+        """For the `default` rows of its first variable. Those of eta's slopes depend on the others'
+        priors, and are in `prior_choice`."""
+        return None
+
     def resolved(self, stated: dict[str, object], sample: Sample) -> dict[str, object]:
         """The user's priors, with any that only this term understands as plain distributions."""
-        return stated
+        shared = {name: rows for name, rows in self.shared_names().items() if name in stated}
+        spread = {row: stated[name] for name, rows in shared.items() for row in rows}
+        return spread | {name: prior for name, prior in stated.items() if name not in shared}
 
     def guesses(self, model: Regression) -> dict[str, Guess]:
         """By variable: where the search for the mode begins."""
@@ -100,6 +123,35 @@ class Term:
     def at_mean(self, draws: Draws) -> Floats | float:
         """Its contribution at the mean of the predictors, for a term that is not centred."""
         return 0.0
+
+    def at_prior_centre(self, draws: Draws) -> Floats | float:
+        """What it adds to each threshold's eta where the thresholds have their default prior."""
+        return 0.0
+
+    def stan_bend(self, model: Structure) -> list[str]:
+        """The twin of `bent`, with the log Jacobian as `log_bend`. Most terms have none."""
+        return []
+
+    def bent(self, model: Regression, draws: Draws) -> tuple[dict[str, np.ndarray], Floats]:
+        """A part of the sampler's rescaling that depends on other parameters, and its log Jacobian.
+        Any location is at the mean of x here."""
+        raise NotImplementedError
+
+    def straightened(self, model: Regression, draws: Draws) -> dict[str, np.ndarray]:
+        """The inverse of `bent`."""
+        raise NotImplementedError
+
+    def allows(self, model: Regression, draws: Draws) -> np.ndarray:
+        """Which draws meet its `restriction`."""
+        return np.full(len(draws), True)
+
+    @property
+    def rescales(self) -> bool:
+        """Whether draws on the latent scale are shown times its `reporting_scale`."""
+        return False
+
+    def reporting_scale(self, draws: Draws) -> Floats:
+        raise NotImplementedError
 
     def derived(self, draws: Draws) -> dict[str, np.ndarray]:
         """Its variables that are functions of the others."""
@@ -115,6 +167,13 @@ class Term:
 
     def cautions(self, sample: Sample) -> list[str]:
         return []
+
+    def conventions(self, model: Regression) -> list[str]:
+        return []
+
+    def stan_model_data(self, model: Regression) -> dict[str, ArrayLike]:
+        """What it needs beside `stan_data`, which is of the merged rows."""
+        return {}
 
     def stan_code(self, model: Regression, flags: set[str]) -> list[str]:
         return [fragment(self.stan_file, flags)] if self.stan_file else []

@@ -87,11 +87,16 @@ class Varying(Effect):
                     np.array(blocks),
                     frame,
                     self.design.contrasts,
+                    self.design.outcome.reference,
                     "centred_sd" if is_centred else "sd",
                     *starts,
                 )
             )
         return tuple(found)
+
+    @property
+    def frame(self) -> object:
+        return [one.frame.tolist() for one in self.grouped]
 
     # Variables and priors.
 
@@ -280,7 +285,10 @@ class Varying(Effect):
         few = np.bincount(unit, rows.weights).max() <= MAX_CASES_INTEGRATED
         return (
             unit
-            if few and is_scalar and self.design.outcome.kind in ("ordinal", "binary")
+            if few
+            and is_scalar
+            and self.design.outcome.kind in ("ordinal", "binary")
+            and not rows.rivals
             else None
         )
 
@@ -327,7 +335,7 @@ class Varying(Effect):
             f"Each {one.name} has one row, so sd({one.name}) cannot be told from the error. "
             "It follows its prior, and so does the size of whatever is measured against it."
             for one in self.groupings
-            if confounded and one.size == model.n
+            if confounded and one.size == model.n and not self.design.choice_sets
         ]
 
 
