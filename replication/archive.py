@@ -80,7 +80,7 @@ class Section:
         (self.folder / f"{name}.txt").write_text(f"{fit}\n", encoding="utf-8")
         self.blocks.append({"kind": "fit", "fit": fit})
         if not fit.converged:
-            self.fail(f"{fit.formula}: {fit.diagnose()}")
+            self.fail(f"{name}: {fit.diagnose()}")
 
     def figure(self, name: str, caption: str, figure: Figure) -> None:
         figure.savefig(self.folder / f"{name}.pdf")

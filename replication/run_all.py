@@ -9,7 +9,7 @@ from pathlib import Path
 from archive import options, publish, run
 
 SCRIPTS = ["poll", "bundestag", "leapfrog", "chib", "precision", "anes96", "simulated"]
-SCRIPTS += ["state_opinion"]
+SCRIPTS += ["state_opinion", "senate", "house", "speech_positions", "speech_topics"]
 
 
 def main() -> int:

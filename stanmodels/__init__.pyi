@@ -7,6 +7,14 @@ from .api.compare import common_rows as common_rows
 from .api.compare import compare as compare
 from .api.fitting import fit as fit
 from .api.many import fit_many as fit_many
+from .api.measurement_fits import BlocsFit as BlocsFit
+from .api.measurement_fits import IdealPointsFit as IdealPointsFit
+from .api.measurement_fits import TopicsFit as TopicsFit
+from .api.measurement_fits import WordfishFit as WordfishFit
+from .api.measuring import blocs as blocs
+from .api.measuring import ideal_points as ideal_points
+from .api.measuring import topics as topics
+from .api.measuring import wordfish as wordfish
 from .api.poll import proportion as proportion
 from .api.program_fit import ProgramFit as ProgramFit
 from .api.program_fit import fit_stan as fit_stan

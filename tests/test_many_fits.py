@@ -57,3 +57,11 @@ def test_calibration_passes_the_right_prior_and_catches_a_wrong_one():
     caught = stm.calibrate("y ~ d", DATA.head(20), "logit", fitted_priors=wrong, **options)
     assert str(caught).startswith("NOT CALIBRATED")
     assert caught.summary().p_value.idxmin() == "d"
+
+
+def test_a_special_function_in_a_worker_thread(anes):
+    """Its gradient needs Stan's own tape, which a new thread lacks."""
+    settings = {"family": "negative_binomial", "engine": "embedded", "seed": 1, "cores": 1}
+    with ThreadPoolExecutor(1) as executor:
+        threaded = executor.submit(stm.fit, "TVnews ~ age", anes, **settings).result()
+    assert threaded.draws().equals(stm.fit("TVnews ~ age", anes, **settings).draws())

@@ -3,12 +3,14 @@
 import os
 import sys
 from collections.abc import Mapping, Sequence
+from typing import Any, TypedDict
 
 from stanmodels import datasets
 from stanmodels.api.result import Fit
+from stanmodels.core.options import Options, checked_seed
 from stanmodels.core.posterior import Posterior
 from stanmodels.core.protocol import Model
-from stanmodels.errors import ModelError
+from stanmodels.errors import ModelError, suggestion
 
 Fits = Mapping[str, Fit] | Sequence[Fit]
 
@@ -36,3 +38,31 @@ def bundled_or_given(data: object) -> object:
 def shows_progress(progress: bool | None) -> bool:
     """By default, in a terminal or a notebook."""
     return sys.stderr.isatty() or "ipykernel" in sys.modules if progress is None else progress
+
+
+class Sampling(TypedDict, total=False):
+    chains: int
+    draws: int
+    seed: int | None
+    engine: str
+    method: str
+    warmup: int | None
+    thin: int | None
+    adapt_delta: float | None
+    cores: int | None
+    progress: bool | None
+
+
+def sampling_options(stated: Mapping[str, Any], draws: int = 1000) -> Options:
+    """Naming CmdStan without a method asks for Stan's own sampler."""
+    for name in stated:
+        if name not in Sampling.__annotations__:
+            raise ModelError(
+                f"There is no argument {name!r}. {suggestion(name, Sampling.__annotations__)}"
+            )
+    given: dict[str, Any] = {"draws": draws, "method": "auto", **stated}
+    if given["method"] == "auto" and given.get("engine") == "cmdstan":
+        given["method"] = "nuts"
+    given["progress"] = shows_progress(given.get("progress"))
+    given["seed"] = checked_seed(given.get("seed"))
+    return Options(**given)

@@ -1,5 +1,8 @@
 """Each class of model, with the Fit that users hold it by. A new model is listed here."""
 
+from typing import Any
+
+from stanmodels.api.measurement_fits import BlocsFit, IdealPointsFit, TopicsFit, WordfishFit
 from stanmodels.api.program_fit import ProgramFit
 from stanmodels.api.regression_fit import RegressionFit
 from stanmodels.api.result import Fit
@@ -7,11 +10,22 @@ from stanmodels.core.posterior import Posterior
 from stanmodels.core.protocol import Model
 from stanmodels.io.saved_fits import Restore
 from stanmodels.models.custom.stan_program import StanProgram
+from stanmodels.models.measurement.blocs import Blocs
+from stanmodels.models.measurement.ideal_points import IdealPoints
+from stanmodels.models.measurement.topics import Topics
+from stanmodels.models.measurement.wordfish import Wordfish
 from stanmodels.models.regression.model import Regression
 
-RESTORE: dict[str, Restore] = {x.kind: x.from_record for x in (Regression, StanProgram)}
-FITS: dict[str, type[Fit]] = {Regression.kind: RegressionFit, StanProgram.kind: ProgramFit}
+KINDS: dict[Any, type[Fit]] = {
+    Regression: RegressionFit,
+    StanProgram: ProgramFit,
+    IdealPoints: IdealPointsFit,
+    Wordfish: WordfishFit,
+    Blocs: BlocsFit,
+    Topics: TopicsFit,
+}
+RESTORE: dict[str, Restore] = {model.kind: model.from_record for model in KINDS}
 
 
 def fit_of(posterior: Posterior[Model]) -> Fit:
-    return FITS[posterior.model.kind](posterior)
+    return KINDS[type(posterior.model)](posterior)

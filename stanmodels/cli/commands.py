@@ -11,6 +11,10 @@ from stanmodels.errors import DataError, ModelError
 
 SAMPLING = ("seed", "chains", "draws", "engine", "method", "warmup", "thin", "adapt_delta", "cores")
 COLUMNS = ("trials", "frequency_weights", "survey_weights", "clusters", "strata", "choice_set")
+MEASURING = (
+    *("names", "ignore", "positive", "party", "long", "members", "missing", "dimensions"),
+    *("predictors", "order", "min_votes", "number", "family"),
+)
 
 
 def fit(options: Namespace) -> int:
@@ -47,6 +51,25 @@ def fit_stan(options: Namespace) -> int:
         **_stated(options, *SAMPLING),
     )
     return outputs.deliver(result, options)
+
+
+def _measure(options: Namespace) -> int:
+    from stanmodels.api import measuring
+    from stanmodels.io.reading import File
+
+    given = _stated(options, *(name for name in (*MEASURING, *SAMPLING) if name in options))
+    outputs.check(options, [path for path in (options.data, given.get("members")) if path])
+    if "missing" in given:
+        given["missing"] = _missing(given["missing"])
+    if len(given.get("positive", ())) == 1:
+        (given["positive"],) = given["positive"]
+    data = _data(options.data, options)
+    data = data.read(missing=given.get("missing")) if isinstance(data, File) else data
+    function = getattr(measuring, options.command.replace("-", "_"))
+    return outputs.deliver(function(data, **given), options)
+
+
+ideal_points = blocs = wordfish = topics = _measure
 
 
 def show(options: Namespace) -> int:

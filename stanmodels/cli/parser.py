@@ -3,7 +3,7 @@
 import argparse
 import csv
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from stanmodels.resources import shipped
@@ -12,7 +12,16 @@ from stanmodels.resources import shipped
 FAMILIES = sorted(
     path.stem for path in (shipped("stan") / "regression" / "families").glob("*.stan")
 )
+MISSING = "codes that mean missing, in one column or all; COLUMN= alone says that none does"
 EXAMPLE = 'example: stanmodels fit anes96 "PID ~ selfLR + age" --family ordered_logit --seed 1'
+
+
+MEASUREMENTS = {
+    "ideal-points": "positions from votes or ordinal answers",
+    "blocs": "latent classes from votes or answers",
+    "wordfish": "positions from word counts",
+    "topics": "topics from word counts",
+}
 
 
 class _Version(argparse.Action):
@@ -39,7 +48,7 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
     own.add_argument(
         "--label", action="append", default=[], type=_label, metavar="ROW=TEXT", help=label
     )
-    for command in (fit, own):
+    for command in (fit, own, *(_measurement(add, name) for name in MEASUREMENTS)):
         _sampling_options(command)
         _output_options(command)
     show = add("show", help="print a saved fit", allow_abbrev=False)
@@ -118,10 +127,47 @@ def _fit_options(parser: argparse.ArgumentParser) -> None:
 
     add = parser.add_argument_group("data").add_argument
     add("--order", type=listed, metavar="A,B,C", help="the outcome's values, lowest first")
-    codes = "codes that mean missing, in one column or all; COLUMN= alone says that none does"
-    add("--missing", **repeated, type=_codes, metavar="[COLUMN=]A,B", help=codes)
+    add("--missing", **repeated, type=_codes, metavar="[COLUMN=]A,B", help=MISSING)
     add("--label", **repeated, type=_label, metavar="COLUMN=TEXT", help="a label to show")
     add("--imputation", **repeated, metavar="FILE", help="a further imputation of DATA")
+    _file_options(add)
+
+
+def _numbers(text: str) -> list[int]:
+    if not (found := re.fullmatch(r"(\d{1,4})(?:-(\d{1,4}))?", text)):
+        raise argparse.ArgumentTypeError(f"write it as 3 or 1-10, not {text!r}")
+    return list(range(int(found[1]), int(found[2] or found[1]) + 1))
+
+
+def _measurement(add_parser: Callable[..., Any], name: str) -> Any:
+    parser = add_parser(name, help=MEASUREMENTS[name], allow_abbrev=False)
+    parser.add_argument("data", metavar="DATA", help="a data file, or a bundled data set")
+    add, columns = parser.add_argument_group("model and data").add_argument, "COLUMN[,COLUMN]"
+    add("--names", metavar="COLUMN", help="with the rows' names; by default a first one of words")
+    add("--ignore", type=listed, metavar=columns, help="columns that are no items or words")
+    if name in ("ideal-points", "wordfish"):
+        add("--positive", action="append", metavar="NAME", help="a row or party that is above zero")
+        add("--party", metavar="COLUMN", help="by default, any column of that name")
+    if name in ("ideal-points", "blocs"):
+        add("--long", type=listed, metavar="MEMBER,ITEM,VOTE", help="with a row for each vote")
+        add("--members", metavar="FILE", help="describes the members, as Voteview's does")
+        add("--missing", action="append", type=_codes, metavar="[COLUMN=]A,B", help=MISSING)
+    if name == "ideal-points":
+        add("--dimensions", type=int, metavar="N", help="default 1")
+        add("--predictors", type=listed, metavar=columns, help="of the positions")
+        add("--order", type=listed, metavar="A,B,C", help="the answers, lowest first")
+        add("--min-votes", type=int, metavar="N", help="members with fewer are dropped")
+    elif name == "blocs":
+        add("--number", type=_numbers, metavar="K[-K]", help="of blocs; default 1-10")
+    elif name == "wordfish":
+        add("--family", help="negative_binomial (the default) or poisson")
+    else:
+        add("--number", type=int, required=True, metavar="K", help="of topics")
+    _file_options(add)
+    return parser
+
+
+def _file_options(add: Callable[..., Any]) -> None:
     add("--sheet", metavar="NAME", help="which sheet, R data frame or zipped file to read")
     add("--encoding", help="of a text file, if it is not detected")
     add("--decimal", metavar="MARK", help="the decimal mark, . or , if it is not detected")
@@ -131,7 +177,7 @@ def _sampling_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("sampling").add_argument
     add("--seed", type=int, metavar="N", help="drawn and shown if not given")
     add("--chains", type=int, metavar="N", help="default 4")
-    add("--draws", type=int, metavar="N", help="for each chain; default 1000")
+    add("--draws", type=int, metavar="N", help="for each chain; 1000 for most models")
     add("--engine", help="auto (the default), cmdstan or embedded")
     add("--method", help="nuts (the default), laplace, gibbs, metropolis, hit_and_run or hmc")
     add("--warmup", type=int, metavar="N", help="chosen by the method unless given")

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import repeat
 from numbers import Integral
 from typing import Generic, TypeVar
 
@@ -142,10 +143,11 @@ class Posterior(Generic[M]):
 
     def _under(self, model: M) -> Posterior[M]:  # type: ignore[misc]
         """With the same verdict, in which rows have the names that this model gives them."""
-        theirs = {x.name: x.rows for x in model.variables if x.role == "coefficient"}
+        theirs = {x.name: x.rows for x in model.variables}
         problems = self.verdict.problems
-        for variable in self.model.variables:
-            for old, new in zip(variable.rows, theirs.get(variable.name, ()), strict=False):
+        for variable in (x for x in self.model.variables if x.role in ("coefficient", "parameter")):
+            names = theirs.get(variable.name) or repeat(variable.name)
+            for old, new in zip(variable.rows, names, strict=False):
                 problems = tuple(problem.replace(old, new) for problem in problems)
         return replace(self, model=model, saved_verdict=replace(self.verdict, problems=problems))
 
@@ -189,6 +191,7 @@ class Posterior(Generic[M]):
                         f"The chains disagree about single effects (R-hat {r_hat:.2f}): take more "
                         "draws."
                     )
+                    return
 
 
 def _spaced(variable: Variable) -> slice:

@@ -27,6 +27,7 @@ from stanmodels.engine.interface import (
 from stanmodels.errors import EngineError, Option
 
 _compiler = threading.Lock()  # stanc is not re-entrant
+_LOADER = threading.current_thread()  # of stanli's library
 
 
 class Refusal(EngineError):
@@ -109,6 +110,11 @@ class Target:
         self.blocks = dict(blocks or {})
         arrays = {name: _for_json(value) for name, value in data.items()}
         self.json = orjson.dumps(arrays, option=orjson.OPT_SERIALIZE_NUMPY).decode()
+
+    def __copy__(self) -> "Target":
+        twin = Target(self.code, {}, self.blocks, self.threads)
+        twin.json = self.json
+        return twin
 
     @cached_property
     def _model(self) -> stanli.Model:
@@ -194,6 +200,9 @@ class Target:
 
     def gradient(self, point: Floats) -> tuple[float, Floats]:
         """The same from the sampler's own copy of the data, for finding a start."""
+        # In any other thread, that call crashes the process on such functions as lbeta.
+        if threading.current_thread() is not _LOADER:
+            return self.log_density_gradient(point)
         return _finite(self._model.log_prob_grad, point)
 
     def sample(self, settings: Settings) -> Chains:

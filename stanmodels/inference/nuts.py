@@ -23,6 +23,7 @@ CAREFUL = (Effort(1000, 0.95), Effort(1000, 0.995))
 @dataclass(frozen=True)
 class Nuts(Generic[M]):
     find_start: FindStart[M]
+    careful: tuple[Effort, Effort] = CAREFUL
 
     def refusal(self, model: M) -> None:
         """It samples any model."""
@@ -51,7 +52,7 @@ class Nuts(Generic[M]):
             visited = posterior.draws
             return posterior
 
-        return escalate(run, options, CAREFUL)
+        return escalate(run, options, self.careful)
 
 
 def _first_effort(model: M, start: Start[M]) -> Effort | None:
@@ -77,7 +78,8 @@ def _run(start: Start[M], options: Options, effort: Effort, attempt: int) -> Pos
         step_size=0.5,
     )
     chains = engine.sample(options.engine, parameterisation.target, settings)
-    first = "from random starts" if start.blind else "from a Laplace start"
-    strategy = f"NUTS {'with full adaptation' if attempt else first} ({effort})"
+    first = "from random starts" if start.blind else f"from {start.origin}"
+    is_adapted = attempt and (effort.warmup >= METRIC_WARMUP or not start.found)
+    strategy = f"NUTS {'with full adaptation' if is_adapted else first} ({effort})"
     draws = parameterisation.read(chains)
     return Posterior(parameterisation.model, draws, options, chains.statistics, strategy)

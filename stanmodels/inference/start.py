@@ -25,6 +25,7 @@ class Start(Generic[M]):
 
     # Proposals that lose more than this belong to a posterior whose tails they may miss.
     min_efficiency: ClassVar[float] = 0.85
+    origin: ClassVar[str] = "a Laplace start"
 
     @property
     def has_long_tail(self) -> bool:

@@ -91,7 +91,10 @@ def _header_row(rows: list[Line], source: str) -> int:
 def _require_names(titles: list[str], source: str) -> None:
     numerals = [name for name in titles if re.fullmatch(r"[-+]?[\d.,]+", name)]
     are_years = all(re.fullmatch(r"\d{4}", name) for name in numerals)
-    if len(numerals) > np.count_nonzero(titles) / 2 and not are_years:
+    # As roll calls are numbered.
+    are_serial = len(numerals) > 7 and all(map(str.isdecimal, numerals))
+    are_serial = are_serial and bool((np.diff(list(map(float, numerals))) > 0).all())
+    if len(numerals) > np.count_nonzero(titles) / 2 and not (are_years or are_serial):
         raise DataError(f"{source} starts with numbers, not names. Add a row of column names.")
 
 

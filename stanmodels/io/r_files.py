@@ -1,7 +1,7 @@
 """Data frames in R's files. rdata parses them; only the wanted columns are converted."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -72,16 +72,40 @@ class _Object:
     def is_frame(self) -> bool:
         return self.kind == "VEC" and "data.frame" in self.attribute("class")
 
+    @property
+    def is_rollcall(self) -> bool:
+        return self.kind == "VEC" and "rollcall" in self.attribute("class")
+
+    def by_name(self) -> dict[str, "_Object"]:
+        return dict(zip(self.attribute("names"), self.members(), strict=True))
+
 
 def r_data(path: Path, request: Request) -> pd.DataFrame:
     from stanmodels.io.r_parsing import parse
 
     parsed = parse(path)
     top = _Object(parsed.object, request.encoding or parsed.extra.encoding or "utf-8")
-    frames = {name: x for name, x in (top.pairs() or {path.stem: top}).items() if x.is_frame}
+    objects = top.pairs() or {path.stem: top}
+    frames = {name: x for name, x in objects.items() if x.is_frame or x.is_rollcall}
     if not frames:
         raise DataError(f"{request.source} holds no data frame. Save one with saveRDS().")
-    return _frame(frames[request.table_among(list(frames), "data frames")], request)
+    chosen = frames[request.table_among(list(frames), "data frames")]
+    return _frame(chosen, request) if chosen.is_frame else _rollcall(chosen.by_name(), request)
+
+
+def _rollcall(parts: dict[str, _Object], request: Request) -> pd.DataFrame:
+    """pscl's: 1 for a yea and 0 for a nay, after the members' columns with a leading underscore."""
+    matrix, codes = parts["votes"], parts["codes"].by_name()
+    names = matrix.attributes["dimnames"].members()
+    rows, columns = (x.vector().tolist() if x.kind == "STR" else None for x in names)
+    cells = pd.Series(matrix.vector())
+    yea, nay = (cells.isin(list(codes[name].vector())) for name in ("yea", "nay"))
+    votes = np.select([yea, nay], [1, 0], np.nan).reshape(matrix.attribute("dim"), order="F")
+    frame = pd.DataFrame(votes, rows, columns).rename(columns=str)
+    if "legis.data" in parts and parts["legis.data"].is_frame:
+        members = _frame(parts["legis.data"], replace(request, columns=None)).add_prefix("_")
+        frame = pd.concat([members.set_axis(frame.index), frame], axis=1)
+    return frame.iloc[:, request.chosen(list(frame))]
 
 
 def _frame(frame: _Object, request: Request) -> pd.DataFrame:

@@ -1,6 +1,7 @@
 """A fit as it prints in a terminal and in a notebook."""
 
 import textwrap
+from collections.abc import Sequence
 from html import escape
 from itertools import groupby
 
@@ -12,9 +13,10 @@ from stanmodels.analysis.summary import summary_of
 from stanmodels.core.description import Description
 from stanmodels.core.posterior import Posterior
 from stanmodels.core.protocol import Model
+from stanmodels.core.variables import Variable
 
 WIDTH = 100
-MAX_MINOR_ROWS = 3
+MAX_MINOR_ROWS, MAX_PARAMETER_ROWS, ENDS = 3, 60, 5
 
 
 def formatted(summary: pd.DataFrame) -> pd.DataFrame:
@@ -90,11 +92,25 @@ def prior_lines(priors: pd.DataFrame) -> list[tuple[str, str]]:
 
 def _table(posterior: Posterior[Model], about: Description) -> pd.DataFrame:
     variables = [variable for variable in posterior.model.variables if variable.is_summarised]
-    names = [row for x in variables for row in x.rows[: MAX_MINOR_ROWS if x.minor else None]]
+    names = [row for x in variables for row in _printed(posterior, x)]
     table = formatted(summary_of(posterior, names))
     if about.is_labelled:
         table["label"] = [_label(posterior, name) for name in names]
     return table
+
+
+def _is_long(variable: Variable) -> bool:
+    if variable.minor:
+        return variable.size > MAX_MINOR_ROWS
+    return variable.role == "parameter" and variable.size > MAX_PARAMETER_ROWS
+
+
+def _printed(posterior: Posterior[Model], variable: Variable) -> Sequence[str]:
+    """Of a long variable that matters, the rows with the lowest and highest means."""
+    if variable.minor or not _is_long(variable):
+        return variable.rows[: MAX_MINOR_ROWS if variable.minor else None]
+    rows = sorted(variable.rows, key=lambda row: posterior.rows[row].mean())
+    return [*rows[:ENDS], *rows[-ENDS:]]
 
 
 def _label(posterior: Posterior[Model], name: str) -> str:
@@ -106,11 +122,7 @@ def _label(posterior: Posterior[Model], name: str) -> str:
 
 
 def _omissions(posterior: Posterior[Model]) -> list[str]:
-    long = [
-        x
-        for x in posterior.model.variables
-        if x.is_summarised and x.minor and x.size > MAX_MINOR_ROWS
-    ]
+    long = [x for x in posterior.model.variables if x.is_summarised and _is_long(x)]
     listed = ", ".join(f"{variable.name} ({variable.size:,})" for variable in long)
     return [f"The summary has all the rows of {listed}."] if long else []
 

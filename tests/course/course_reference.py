@@ -248,3 +248,53 @@ def dirichlet_process(cases, severe):
         "9.4": (long_run["within"], 0, long_run["two"]),
         "9.5": (dp - normal,),
     }
+
+
+def ideal_points(votes):
+    """By Albert and Chib's Gibbs sampler. The positions have a normal prior and are standardised
+    afterwards, which moves these answers by less than their tolerances."""
+    cast = votes.drop(columns=["party", "state", "icpsr"])
+    yea, nay = cast.isin([1, 2, 3]).to_numpy(), cast.isin([4, 5, 6]).to_numpy()
+    divides = yea.any(axis=0) & nay.any(axis=0)
+    side, rng = (1.0 * yea - nay)[:, divides], np.random.default_rng(1)
+    x, items, kept = np.where(votes.party == "R", 1.0, -1.0), np.zeros((2, side.shape[1])), []
+    for _ in range(12_000):
+        design = np.column_stack([x, np.ones(len(x))])
+        eta = design @ items
+        share = np.where(side == 0, 1, special.ndtr(side * eta)) * (1 - rng.random(eta.shape))
+        latent = eta - np.where(side == 0, 1, side) * special.ndtri(share)
+        covariance = np.linalg.inv(design.T @ design + np.eye(2) / 4)
+        noise = np.linalg.cholesky(covariance) @ rng.normal(size=items.shape)
+        items = covariance @ design.T @ latent + noise
+        precision = items[0] @ items[0] + 1
+        x = rng.normal((latent - items[1]) @ items[0] / precision, precision**-0.5)
+        kept.append((x - x.mean()) / x.std(ddof=1))
+    draws, place = np.array(kept[2000:]), votes.index.get_loc
+    medians = [np.median(draws[:, votes.party == party], axis=1).mean() for party in "RD"]
+    return {
+        "10.1": ((~divides).sum(),),
+        "10.2": (np.mean(draws[:, place("CHAFEE (R RI)")] < draws[:, place("NELSON (D NE)")]),),
+        "10.3": (medians[0] - medians[1],),
+    }
+
+
+def blocs(few, house):
+    """By summing over every assignment of the few, and by the EM algorithm for the House."""
+    yea, nay = ((few == code).to_numpy(float) for code in (1, 0))
+    evidence = []
+    for number in (1, 2, 3):
+        members = np.eye(number)[np.indices([number] * len(few)).reshape(len(few), -1).T].mT
+        log_p = special.betaln(members @ yea + 1, members @ nay + 1).sum(axis=(1, 2))
+        log_p += special.gammaln(members.sum(axis=2) + 1).sum(axis=1) + special.gammaln(number)
+        evidence.append(special.logsumexp(log_p) - special.gammaln(len(few) + number))
+    yea, nay = ((house.drop(columns="party") == code).to_numpy(float) for code in (1, 0))
+    is_democrat = (house.party == "democrat").to_numpy()
+    weights = np.array([is_democrat, ~is_democrat], float)
+    for _ in range(200):
+        chance = (weights @ yea + 1) / (weights @ (yea + nay) + 2)
+        log_p = np.log(chance) @ yea.T + np.log1p(-chance) @ nay.T
+        weights = special.softmax(log_p + np.log(weights.mean(axis=1))[:, None], axis=0)
+    return {
+        "11.1": (special.softmax(evidence)[1],),
+        "11.2": (np.mean((weights[0] > 0.5) == is_democrat),),
+    }

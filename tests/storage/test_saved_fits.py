@@ -108,7 +108,8 @@ def test_every_family_comes_back(family, data, tmp_path):
     ],
 )
 def test_effects_priors_and_weights_come_back(formula, options, tmp_path):
-    fit = stm.fit(formula, simulated(), "normal", **options, **QUICK)
+    family = "ordered_logit" if formula.startswith("ordinal") else "normal"
+    fit = stm.fit(formula, simulated(), family, **options, **QUICK)
     loaded = again(fit, tmp_path)
     assert_same(fit, loaded)
     model = loaded._posterior.model

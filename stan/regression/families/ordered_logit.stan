@@ -7,12 +7,14 @@ functions {
   // Of each row. Between the thresholds lo and hi, F(hi - eta) - F(lo - eta) is
   // F(hi - eta) F(eta - lo) (1 - exp(lo - hi)), which subtracts no probabilities.
   #if relaxed
-  vector log_likelihood(vector eta, vector below, vector above, vector scale) {
-    vector[rows(eta)] log_gap = log1m_exp((below - above) ./ scale);
+  vector log_likelihood(vector eta, vector below, vector above, vector scale,
+                        data vector open_below, data vector open_above) {
+    vector[rows(eta)] up = (above - eta) ./ scale + open_above;
+    vector[rows(eta)] down = (eta - below) ./ scale + open_below;
     #if far_tails
-    return log_gap + log_logistic((above - eta) ./ scale) + log_logistic((eta - below) ./ scale);
+    return log1m_exp(-up - down) + log_logistic(up) + log_logistic(down);
     #else
-    return log_gap + log(inv_logit((above - eta) ./ scale) .* inv_logit((eta - below) ./ scale));
+    return log1m_exp(-up - down) + log(inv_logit(up) .* inv_logit(down));
     #end
   }
   #else

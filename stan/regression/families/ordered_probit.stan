@@ -17,10 +17,12 @@ functions {
   // Of each row, less its part of log_constant. Each middle category is mirrored into the upper
   // tail, where the difference of two probabilities keeps its digits.
   #if relaxed
-  vector log_likelihood(vector eta, vector below, vector above, vector scale) {
-    // Not by ./, whose gradient the embedded engine loses here when this is called in a loop.
+  vector log_likelihood(vector eta, vector below, vector above, vector scale,
+                        data vector open_below, data vector open_above) {
     vector[rows(eta)] shrink = inv(scale * sqrt2());
-    return log_between(fmax(below - eta, eta - above) .* shrink, (above - below) .* shrink);
+    vector[rows(eta)] up = (above - eta) .* shrink + open_above;
+    vector[rows(eta)] down = (eta - below) .* shrink + open_below;
+    return log_between(-fmin(up, down), up + down);
   }
   #else
   vector log_likelihood(vector eta, vector thresholds, data array[] int y,

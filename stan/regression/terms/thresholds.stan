@@ -7,12 +7,20 @@ functions {
 }
 data {
   int<lower=1> C;                  // thresholds
+  #if likelihood
+  #if relaxed
+  // 1e100 where a category has no end, and otherwise 0. No parameter may multiply these, or
+  // rounding would spoil its gradient.
+  vector[N] open_below;
+  vector[N] open_above;
+  #end
+  #end
 }
 #if likelihood
 #if relaxed
 model {
-  // The thresholds on either side of each row's category. 1e100 stands for the scale's ends.
-  vector[C + 2] ends = append_row(-1e100, append_row(thresholds, 1e100));
+  // The thresholds on either side of each row's category.
+  vector[C + 2] ends = append_row(0, append_row(thresholds, 0));
   vector[N] below = ends[y];
   vector[N] above = ends[y_next];
   #if scale_varies

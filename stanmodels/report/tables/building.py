@@ -23,8 +23,8 @@ from stanmodels.report.tables.table import Table
 BLOCKS: dict[Role, str] = {
     "coefficient": "Coefficients",
     "threshold": "Thresholds",
-    "auxiliary": "Other parameters",
     "parameter": "Parameters",
+    "auxiliary": "Other parameters",
     "derived": "Derived quantities",
 }
 UNCERTAINTIES = ("sd", "interval", "hpd")

@@ -86,7 +86,9 @@ class Ordinal(Family):
         return np.maximum(np.diff(ends, prepend=0.0), 0.0)
 
     def stan_data(self, rows: WeightedRows, categories: int) -> dict[str, ArrayLike]:
-        return {"y": rows.y.astype(int) + 1, "y_next": rows.y.astype(int) + 2}
+        y = rows.y.astype(int)
+        ends = {"open_below": 1e100 * (y == 0), "open_above": 1e100 * (y == categories - 1)}
+        return {"y": y + 1, "y_next": y + 2, **ends}
 
     def simulate(self, rng: np.random.Generator, trials: Floats, values: Values) -> np.ndarray:
         eta = values["eta"]
