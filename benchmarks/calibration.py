@@ -1,8 +1,9 @@
-"""Simulation-based calibration of the default path, on 24 simulated rows.
+"""Simulation-based calibration of the default path, with two chains, on 24 simulated rows.
 
-Arguments select the cases whose name holds one of them.
+Arguments select the cases whose name matches one of them.
 """
 
+import re
 import sys
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
@@ -27,18 +28,22 @@ def cases():
     listed["multinomial_logit + (1 | g)"] = ("multinomial_logit", " + (1 | g)", {})
     listed["ordered_logit, scale"] = ("ordered_logit", "", {"submodels": {"scale": "~ x1"}})
     listed["ordered_logit + cs(x2)"] = ("ordered_logit", " + cs(x2)", {})
+    listed["ordered_logit + dp()"] = ("ordered_logit", " + dp()", {})
+    listed["logit, 8,000 rows"] = ("logit", "", {"rows": 8000})
+    listed["logit + (1 | g), 2,400 rows"] = ("logit", " + (1 | g)", {"rows": 2400, "groups": 30})
     return listed | {"logit, wrong prior": ("logit", "", WRONG)}
 
 
 def run(name, family, term, options, executor):
-    data = common.simulated(family, rows=24, predictors=2, groups=6)
+    options = dict(options)
+    data = common.simulated(family, options.pop("rows", 24), 2, options.pop("groups", 6))
     if "ordered" in family:
         options = options | {"order": range(5)}
     if family == "conditional_logit":
         options = options | {"choice_set": "set"}
     result = stm.calibrate(
         f"y ~ x1 + x2{term}", data, family, trials="n" if "n" in data else None, seed=1,
-        replications=REPLICATIONS, engine="embedded", executor=executor, **options,
+        replications=REPLICATIONS, chains=2, engine="embedded", executor=executor, **options,
     )  # fmt: skip
     covered = result.summary()["in_90%"]
     return {
@@ -54,5 +59,5 @@ def run(name, family, term, options, executor):
 if __name__ == "__main__":
     with ProcessPoolExecutor(mp_context=get_context("spawn")) as executor:
         for name, case in cases().items():
-            if any(part in name for part in sys.argv[1:] or [""]):
+            if any(re.search(part, name) for part in sys.argv[1:] or [""]):
                 common.show([run(name, *case, executor)])

@@ -5,8 +5,12 @@ os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 import pytest
+from platformdirs import user_cache_path
 
 import stanmodels as stm
+
+# A CmdStan in the user's own cache would become their default engine.
+os.environ.setdefault("STANMODELS_CACHE", str(user_cache_path("stanmodels-tests")))
 
 
 @pytest.fixture(scope="session")

@@ -1,4 +1,5 @@
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+import time
+from concurrent.futures import Future, ProcessPoolExecutor, ThreadPoolExecutor
 from multiprocessing import get_context
 
 import pytest
@@ -59,9 +60,30 @@ def test_calibration_passes_the_right_prior_and_catches_a_wrong_one():
     assert caught.summary().p_value.idxmin() == "d"
 
 
-def test_a_special_function_in_a_worker_thread(anes):
+@pytest.mark.parametrize("chains", [1, 4])
+def test_a_special_function_in_a_worker_thread(anes, chains):
     """Its gradient needs Stan's own tape, which a new thread lacks."""
     settings = {"family": "negative_binomial", "engine": "embedded", "seed": 1, "cores": 1}
+    settings["chains"] = chains
     with ThreadPoolExecutor(1) as executor:
         threaded = executor.submit(stm.fit, "TVnews ~ age", anes, **settings).result()
     assert threaded.draws().equals(stm.fit("TVnews ~ age", anes, **settings).draws())
+
+
+@pytest.mark.parametrize("family", ["ordered_logit", "poisson"])
+def test_an_interrupt_stops_the_workers_threads(family, anes, monkeypatch):
+    """Each fit would take hours."""
+    futures = []
+
+    def interrupted(future):
+        futures.append(future)
+        while not future.running():
+            time.sleep(0.01)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(Future, "result", interrupted)
+    formula = "TVnews ~ age" + (" + dp(educ)" if family == "poisson" else "")
+    with ThreadPoolExecutor(1) as executor, pytest.raises(KeyboardInterrupt):
+        settings = {"engine": "embedded", "thin": 100_000, "executor": executor}
+        stm.fit_many({"long": formula}, anes, family, **settings)
+    assert isinstance(futures[0].exception(), KeyboardInterrupt)

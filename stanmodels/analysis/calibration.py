@@ -10,6 +10,7 @@ import pandas as pd
 from scipy.special import chdtrc, eval_sh_legendre
 
 from stanmodels.core.capabilities import Generative
+from stanmodels.core.observations import Observations
 from stanmodels.core.options import Options, Stream
 from stanmodels.core.posterior import Posterior
 from stanmodels.core.protocol import Model
@@ -84,6 +85,13 @@ def calibrate(
     )
 
 
+def _keeps_its_digits(observed: Observations) -> bool:
+    y = observed.y
+    if observed.kind == "continuous" and y.min() > 0 and y.max() < 1:
+        return bool(y.min() > 1e-290 and y.max() < 1 - 1e-12)
+    return observed.kind != "count" or y.max() <= MAX_COUNT
+
+
 def _replicate(prior: Model, model: Model, options: Options) -> tuple[dict[str, float], bool]:
     assert isinstance(prior, Generative) and isinstance(model, Generative)
     rng = options.rng(Stream.CALIBRATION_TRUTH)
@@ -92,10 +100,13 @@ def _replicate(prior: Model, model: Model, options: Options) -> tuple[dict[str, 
         truth = Posterior(prior, prior.draw_prior(rng, 1), options)
         simulated = model.with_simulated_outcome(truth.draws, rng)
         observed = simulated.observations()
-        if not (observed and observed.kind == "count" and observed.y.max() > MAX_COUNT):
+        if not observed or _keeps_its_digits(observed):
             break
     else:
-        raise ModelError(f"The priors keep giving counts over {MAX_COUNT:,}. Use narrower ones.")
+        raise ModelError(
+            f"The priors keep giving counts over {MAX_COUNT:,}, or shares that round to 0 or 1. "
+            "Use narrower ones."
+        )
     posterior = sample_posterior(simulated, options)
     spaced = np.linspace(0, len(posterior.draws) - 1, RANKED_DRAWS).astype(int)
     ranks = {}

@@ -1,4 +1,4 @@
-"""Leave-one-out cross-validation by ArviZ's Pareto-smoothed importance sampling."""
+"""Leave-one-out cross-validation by Pareto-smoothed importance sampling."""
 
 from dataclasses import dataclass
 from numbers import Integral
@@ -22,6 +22,8 @@ MAX_ROWS_IN_FULL = 20_000
 MAX_CELLS = 250_000_000
 SUBSAMPLE = 4_000
 ROUGH_DRAWS = 200
+# With a case's own effect integrated out, its weights hardly vary, and fewer draws will do.
+MANY_CASES, STEADY_DRAWS = 2_000, 400
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -106,10 +108,15 @@ def loo(posterior: Posterior[Model], subsample: int | None = None) -> Loo:
 
     sampled = [row for row in posterior.main_rows if posterior.variable_of[row].role != "derived"]
     relative_ess = float(np.nanmean(mixing.ess_mean(posterior.table(sampled)))) / len(draws)
+    if cases.is_integrated and len(chosen) > MANY_CASES:
+        step = max(1, len(draws) // STEADY_DRAWS)
+        draws, relative_ess = draws.take(slice(None, None, step)), min(relative_ess * step, 1)
     for places, values in cases.blocks(draws, chosen):
-        log_weights, k[places] = smoothed(-values.T, relative_ess)
-        elpd[places] = logsumexp(log_weights + values.T, axis=1)
-        fitted[places] = logsumexp(values, axis=0) - np.log(len(draws))
+        shares, k[places] = smoothed(-values.T, relative_ess)
+        top = values.max(axis=0)
+        chances = np.exp(values - top)
+        elpd[places] = np.log(np.einsum("cd,dc->c", shares, chances)) + top
+        fitted[places] = np.log(chances.mean(axis=0)) + top
     total, total_fitted, subsampling_se = weights @ elpd, weights @ fitted, 0.0
     if subsample < size:
         errors, per_pick = elpd[chosen] - rough_elpd, weights.sum() / subsample

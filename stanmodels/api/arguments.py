@@ -1,7 +1,6 @@
 """Arguments that several public functions take."""
 
 import os
-import sys
 from collections.abc import Mapping, Sequence
 from typing import Any, TypedDict
 
@@ -11,6 +10,7 @@ from stanmodels.core.options import Options, checked_seed
 from stanmodels.core.posterior import Posterior
 from stanmodels.core.protocol import Model
 from stanmodels.errors import ModelError, suggestion
+from stanmodels.waiting import shows_progress
 
 Fits = Mapping[str, Fit] | Sequence[Fit]
 
@@ -35,11 +35,6 @@ def bundled_or_given(data: object) -> object:
     return data
 
 
-def shows_progress(progress: bool | None) -> bool:
-    """By default, in a terminal or a notebook."""
-    return sys.stderr.isatty() or "ipykernel" in sys.modules if progress is None else progress
-
-
 class Sampling(TypedDict, total=False):
     chains: int
     draws: int
@@ -53,16 +48,19 @@ class Sampling(TypedDict, total=False):
     progress: bool | None
 
 
-def sampling_options(stated: Mapping[str, Any], draws: int = 1000) -> Options:
+def chosen_method(method: str, engine: str) -> str:
     """Naming CmdStan without a method asks for Stan's own sampler."""
+    return "nuts" if (method, engine) == ("auto", "cmdstan") else method
+
+
+def sampling_options(stated: Mapping[str, Any], draws: int = 1000) -> Options:
     for name in stated:
         if name not in Sampling.__annotations__:
             raise ModelError(
                 f"There is no argument {name!r}. {suggestion(name, Sampling.__annotations__)}"
             )
     given: dict[str, Any] = {"draws": draws, "method": "auto", **stated}
-    if given["method"] == "auto" and given.get("engine") == "cmdstan":
-        given["method"] = "nuts"
+    given["method"] = chosen_method(given["method"], given.get("engine", "auto"))
     given["progress"] = shows_progress(given.get("progress"))
     given["seed"] = checked_seed(given.get("seed"))
     return Options(**given)

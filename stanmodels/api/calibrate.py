@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from stanmodels.analysis import calibration
-from stanmodels.api.arguments import bundled_or_given
+from stanmodels.api.arguments import bundled_or_given, chosen_method
 from stanmodels.core.options import Options, checked_seed
 from stanmodels.data import DataOptions
 from stanmodels.models.regression.families import family_named
@@ -44,7 +44,7 @@ def calibrate(
     draws: int = 1000,
     seed: int | None = None,
     engine: str = "auto",
-    method: str = "nuts",
+    method: str = "auto",
     executor: Executor | None = None,
 ) -> Calibration:
     """Simulate outcomes from `priors` for the predictors in `data`, fit each, and rank the truth.
@@ -60,7 +60,7 @@ def calibrate(
     truth = fitted = Regression.specified(wanted, data)
     if fitted_priors is not None:
         fitted = Regression.specified(replace(wanted, priors=fitted_priors), data)
-    options = Options(checked_seed(seed), chains, draws, engine, method)
+    options = Options(checked_seed(seed), chains, draws, engine, chosen_method(method, engine))
     return Calibration(
         **vars(calibration.calibrate(truth, fitted, options, replications, executor))
     )

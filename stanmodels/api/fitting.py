@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
 from typing import Any
 
-from stanmodels.api.arguments import bundled_or_given, shows_progress
+from stanmodels.api.arguments import bundled_or_given, chosen_method
 from stanmodels.api.regression_fit import RegressionFit
 from stanmodels.core.options import Options, checked_seed
 from stanmodels.data import DataOptions
@@ -15,6 +15,7 @@ from stanmodels.inference.sampling import sample_imputations, sample_posterior
 from stanmodels.models.regression.families import family_named
 from stanmodels.models.regression.model import Regression
 from stanmodels.models.regression.specification import Specification, specify_imputations
+from stanmodels.waiting import shows_progress
 
 
 def fit(
@@ -39,7 +40,7 @@ def fit(
     draws: int = 1000,
     seed: int | None = None,
     engine: str = "auto",
-    method: str = "nuts",
+    method: str = "auto",
     warmup: int | None = None,
     thin: int | None = None,
     adapt_delta: float | None = None,
@@ -65,7 +66,8 @@ def fit(
     prior_only: leave out the likelihood.
     draws: for each chain. seed: drawn and recorded if not given.
     engine: "auto" (CmdStan where it is installed), "cmdstan" or "embedded".
-    method: "nuts", "laplace", "gibbs", "metropolis", "hit_and_run" or "hmc".
+    method: "auto" takes NUTS where that is quick, and otherwise a route that checks itself. The
+        others are "nuts", "laplace", "urn", "gibbs", "metropolis", "hit_and_run" and "hmc".
     warmup, thin, adapt_delta: chosen by the method unless given.
     cores: how many to use; with more than chains, a large model shares each chain among them.
     progress: by default, shown in a terminal or notebook.
@@ -90,7 +92,7 @@ def fit(
         chains,
         draws,
         engine,
-        method,
+        chosen_method(method, engine),
         warmup,
         thin,
         adapt_delta,

@@ -39,7 +39,9 @@ def fit_many(
     ):
         raise ModelError("models maps each name to a formula, or to a dict of arguments of fit.")
     seeds = Options(checked_seed(seed))
-    shared = {"data": data, "family": family, "engine": engine.choose("auto")} | shared
+    shared = {"data": data, "family": family} | shared
+    if executor is not None and engine.choose("auto") == "embedded":  # a worker may have CmdStan
+        shared = {"engine": "embedded"} | shared
     if executor is not None:
         shared = {"cores": 1, "progress": False} | shared
     jobs = {}

@@ -5,12 +5,12 @@ from os import PathLike
 
 import numpy as np
 
-from stanmodels.api.arguments import shows_progress
 from stanmodels.api.result import Fit
 from stanmodels.core.options import Options, checked_seed
 from stanmodels.core.posterior import Posterior
 from stanmodels.inference.sampling import sample_posterior
 from stanmodels.models.custom.stan_program import StanProgram
+from stanmodels.waiting import shows_progress
 
 
 class ProgramFit(Fit):
@@ -33,7 +33,7 @@ def fit_stan(
     draws: int = 1000,
     seed: int | None = None,
     engine: str = "auto",
-    method: str = "nuts",
+    method: str = "auto",
     warmup: int | None = None,
     thin: int | None = None,
     adapt_delta: float | None = None,
@@ -45,7 +45,7 @@ def fit_stan(
     program: its path or its text.
     data: maps the data block's names to numbers, arrays or columns; or the path of a JSON file.
     labels: maps a summary row, such as "beta[1]", to a label to show.
-    method: "nuts", "laplace", "metropolis", "hit_and_run" or "hmc".
+    method: "auto", which is "nuts"; "laplace", "metropolis", "hit_and_run" or "hmc".
     The other arguments are those of `fit`.
     """
     options = Options(

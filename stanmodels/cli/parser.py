@@ -179,7 +179,10 @@ def _sampling_options(parser: argparse.ArgumentParser) -> None:
     add("--chains", type=int, metavar="N", help="default 4")
     add("--draws", type=int, metavar="N", help="for each chain; 1000 for most models")
     add("--engine", help="auto (the default), cmdstan or embedded")
-    add("--method", help="nuts (the default), laplace, gibbs, metropolis, hit_and_run or hmc")
+    add(
+        "--method",
+        help="auto (the default), nuts, laplace, urn, gibbs, metropolis, hit_and_run, hmc",
+    )
     add("--warmup", type=int, metavar="N", help="chosen by the method unless given")
     add("--thin", type=int, metavar="N", help="keep every Nth draw")
     add("--adapt-delta", type=float, metavar="P", help="NUTS's target acceptance rate")

@@ -26,6 +26,7 @@ class Cases:
     left_out: str  # what a case is, in words
     # For draws and the wanted cases: some of those cases, with values as (draws, cases).
     blocks: Callable[[Draws, Ints], Iterator[tuple[Ints, Floats]]]
+    is_integrated: bool = False  # over each case's own effect, which is dear
 
     @property
     def weights(self) -> Floats:

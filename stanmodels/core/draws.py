@@ -7,6 +7,7 @@ from math import prod
 import numpy as np
 
 from stanmodels.arrays import Ints
+from stanmodels.waiting import watched
 
 CHUNK_CELLS = 500_000
 
@@ -41,7 +42,8 @@ class Draws:
     def chunks(self, cells_per_draw: int) -> Iterator["Draws"]:
         """The draws in order, few enough at a time that the work on them stays small."""
         step = max(1, CHUNK_CELLS // max(1, cells_per_draw))
-        return (self.take(slice(start, start + step)) for start in range(0, len(self), step))
+        starts = watched(range(0, len(self), step), "Going through the draws")
+        return (self.take(slice(start, start + step)) for start in starts)
 
     @staticmethod
     def concatenate(parts: Sequence["Draws"]) -> "Draws":

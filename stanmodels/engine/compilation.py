@@ -13,7 +13,8 @@ import psutil
 from filelock import FileLock
 
 from stanmodels.engine.installation import Installation, cache_folder
-from stanmodels.errors import EngineError, Option
+from stanmodels.engine.interface import CompilationFailure
+from stanmodels.errors import Option
 
 # In a process of its own, because cmdstanpy compiles with this process's environment and folder.
 COMPILE = """
@@ -76,7 +77,7 @@ def _compile(source: Path, cmdstan: Installation, flags: list[str]) -> None:
                 stop([parent, *parent.children(recursive=True)])
             raise
     if compiler.returncode:
-        raise EngineError(
+        raise CompilationFailure(
             f"CmdStan at {cmdstan.home} could not compile the model; ",
             Option("engine", "embedded"),
             f" needs no compiler. The compiler said:\n{output[-1500:]}",

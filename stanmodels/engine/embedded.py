@@ -25,9 +25,22 @@ from stanmodels.engine.interface import (
     progress_bar,
 )
 from stanmodels.errors import EngineError, Option
+from stanmodels.waiting import stop_signal
 
 _compiler = threading.Lock()  # stanc is not re-entrant
 _LOADER = threading.current_thread()  # of stanli's library
+
+
+class _Watch(stanli._InterruptWatch):  # type: ignore[misc]
+    """stanli's hears Ctrl-C only in the main thread. This one also stops a worker's sampling."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        stop = stop_signal()
+        self.poll = stanli._SamplePollCallback(lambda _: int(self.tripped or stop.is_set()))
+
+
+stanli._InterruptWatch = _Watch
 
 
 class Refusal(EngineError):
@@ -206,19 +219,23 @@ class Target:
         return _finite(self._model.log_prob_grad, point)
 
     def sample(self, settings: Settings) -> Chains:
-        model = self._model
+        # A lone chain runs in the calling thread, and would crash as `gradient` could. Two or more
+        # get threads of their own, and the same draws.
+        least = 1 if threading.current_thread() is _LOADER else 2
+        model, chains, inits = self._model, max(settings.chains, least), settings.inits
+        inits = None if inits is None else np.resize(inits, (chains, inits.shape[1]))
         try:
             with progress_bar(settings):
                 run = model.sample(
-                    chains=settings.chains,
+                    chains=chains,
                     seed=settings.seed,
                     warmup=settings.warmup,
                     samples=settings.draws * settings.thin,
                     thin=settings.thin,
                     delta=settings.adapt_delta,
                     max_depth=settings.max_tree_depth,
-                    inits=settings.inits,
-                    parallel_chains=settings.cores,
+                    inits=inits,
+                    parallel_chains=max(settings.cores, least),
                     threads_per_chain=self.threads,
                     refresh=settings.refresh,
                     metric=settings.metric,
@@ -227,8 +244,9 @@ class Target:
                 )
         except RuntimeError as error:
             raise SamplingFailure(str(error)) from error
-        columns = {name: run[name].reshape(settings.chains, -1) for name in STATISTICS}
-        return Chains.from_stan(run.names, run.draws(), columns)
+        kept = slice(settings.chains)
+        columns = {name: run[name].reshape(chains, -1)[kept] for name in STATISTICS}
+        return Chains.from_stan(run.names, run.draws()[kept], columns)
 
 
 def _finite(evaluate: Callable[[Floats], Any], point: Floats) -> tuple[float, Floats]:

@@ -85,6 +85,10 @@ def by_variable(names: Sequence[str], table: Floats) -> dict[str, Floats]:
     }
 
 
+class CompilationFailure(EngineError):
+    """CmdStan could not compile a program."""
+
+
 class SamplingFailure(EngineError):
     """Stan stopped. Another start or metric may still succeed."""
 

@@ -1,13 +1,16 @@
 """Many independent jobs, here or on any concurrent.futures.Executor."""
 
 from collections.abc import Callable, Hashable, Mapping
-from concurrent.futures import Executor
+from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
+from threading import Event
 from typing import TypeVar
 
 from stanmodels import engine
 from stanmodels.core.options import Options
 from stanmodels.errors import ModelError
+from stanmodels.waiting import stoppable, watched
 
 Name = TypeVar("Name", bound=Hashable)
 Result = TypeVar("Result")
@@ -21,15 +24,18 @@ def run_all(
         raise ModelError(
             "executor must be a concurrent.futures.Executor; for Dask, pass client.get_executor()."
         )
-    futures = {name: executor.submit(job) for name, job in jobs.items()} if executor else {}
+    stop, in_threads = Event(), isinstance(executor, ThreadPoolExecutor)
+    sent = {name: partial(stoppable, x, stop) if in_threads else x for name, x in jobs.items()}
+    futures = {name: executor.submit(job) for name, job in sent.items()} if executor else {}
     results, failures = {}, {}
     try:
-        for name, job in jobs.items():
+        for name, job in watched(jobs.items(), "Fitting"):
             try:
                 results[name] = futures[name].result() if futures else job()
             except Exception as error:
                 failures[name] = error
     finally:
+        stop.set()
         for future in futures.values():
             if not future.done():
                 future.cancel()
@@ -38,5 +44,7 @@ def run_all(
 
 def for_workers(options: Options, executor: Executor | None) -> Options:
     """The engine is settled here, so that the draws do not depend on which worker takes a job."""
-    options = replace(options, engine=engine.choose(options.engine))
-    return replace(options, cores=options.cores or 1, progress=False) if executor else options
+    if executor is None:
+        return options
+    chosen = engine.choose(options.engine)
+    return replace(options, engine=chosen, cores=options.cores or 1, progress=False)

@@ -36,8 +36,6 @@ class CorrectedLaplace(Generic[M]):
             return replace(posterior, strategy=f"{posterior.strategy}, {after}")
 
     def _corrected(self, model: M, options: Options) -> Posterior[M]:
-        if model.geometry == "mixture":
-            raise _SetAside("it does not suit a mixture")
         start = self.find_start(model, options)
         if reason := start.why_no_proposals():
             raise _SetAside(reason)

@@ -8,10 +8,12 @@ from functools import partial
 from stanmodels import engine
 from stanmodels.core.options import Options, Stream
 from stanmodels.core.posterior import Posterior
-from stanmodels.core.protocol import M
+from stanmodels.core.protocol import M, Method
+from stanmodels.engine.interface import CompilationFailure
 from stanmodels.errors import LimitError, ModelError, Option, suggestion
 from stanmodels.inference.batches import for_workers, run_all
 from stanmodels.inference.versions import versions
+from stanmodels.waiting import showing
 
 MAX_STORED_NUMBERS = 500_000_000
 
@@ -32,9 +34,20 @@ def sample_posterior(model: M, options: Options) -> Posterior[M]:
             Option("thin"),
             " for a longer run.",
         )
-    posterior = method.sample(model, replace(options, engine=engine.choose(options.engine)))
+    with showing(options.progress):
+        posterior = _on_an_engine(method, model, options)
     posterior.versions.update(versions(posterior.options.engine))
     return posterior
+
+
+def _on_an_engine(method: Method[M], model: M, options: Options) -> Posterior[M]:
+    try:
+        return method.sample(model, replace(options, engine=engine.choose(options.engine)))
+    except CompilationFailure:
+        if options.engine != "auto":
+            raise
+    posterior = method.sample(model, replace(options, engine="embedded"))
+    return replace(posterior, strategy=f"{posterior.strategy}, as CmdStan could not compile")
 
 
 def sample_imputations(

@@ -16,9 +16,9 @@ from stanmodels.core.draws import Draws
 from stanmodels.core.options import Options, Stream
 from stanmodels.core.posterior import Posterior
 from stanmodels.core.protocol import M, Method
-from stanmodels.inference.escalation import thinned, worth_more_effort
+from stanmodels.inference.escalation import thinned
 from stanmodels.inference.start import FindStart, Start
-from stanmodels.inference.threaded_chains import Chain, until_converged
+from stanmodels.inference.threaded_chains import Chain, is_final, until_converged
 from stanmodels.numerics.laplace import Gradient
 
 PATH, MAX_STEPS = 2.1, 40  # a little over a quarter, for the directions that are wider
@@ -37,7 +37,7 @@ class ShortPaths(Generic[M]):
     def sample(self, model: M, options: Options) -> Posterior[M]:
         start = self.find_start(model, options)
         posterior = _sampled(start, options) if start.found else None
-        if posterior and not worth_more_effort(posterior.verdict):
+        if posterior and is_final(posterior.verdict):
             return posterior
         again = self.nuts.sample(model, replace(options, method="nuts"))
         after = ", after HMC with short paths was set aside" if posterior else ""

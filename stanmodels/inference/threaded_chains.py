@@ -13,7 +13,8 @@ from stanmodels.core.draws import Draws
 from stanmodels.core.options import Options, available_cores
 from stanmodels.core.posterior import Posterior
 from stanmodels.core.protocol import M
-from stanmodels.inference.escalation import worth_more_effort
+from stanmodels.core.verdict import MIN_ESS, Verdict
+from stanmodels.waiting import stop_signal
 
 Chain = Iterator[Mapping[str, Any]]  # one draw after another, without end
 MAX_HOPEFUL_R_HAT = 1.2  # above this, the chains are in different modes
@@ -21,13 +22,13 @@ MAX_HOPEFUL_R_HAT = 1.2  # above this, the chains are in different modes
 
 def advance(chains: Sequence[Chain], options: Options, skip: int, count: int, thin: int) -> Draws:
     """The draws do not depend on how many chains run at once."""
-    stop, steps = Event(), skip + count * thin
+    stop, unwanted, steps = Event(), stop_signal(), skip + count * thin
     arrays: dict[str, np.ndarray] = {}
 
     def run(number: int) -> None:
         for step in range(1 - skip, count * thin + 1):
-            if stop.is_set():
-                return
+            if stop.is_set() or unwanted.is_set():
+                raise KeyboardInterrupt
             draw = next(chains[number])
             for name, value in draw.items() if step > 0 and not step % thin else ():
                 if name not in arrays:
@@ -50,6 +51,11 @@ def advance(chains: Sequence[Chain], options: Options, skip: int, count: int, th
     return Draws(dict(sorted(arrays.items())))
 
 
+def is_final(verdict: Verdict) -> bool:
+    """Whoever asks for too few draws to converge wants a quick look, and not a longer run."""
+    return verdict.converged or verdict.draws < 2 * MIN_ESS
+
+
 def until_converged(
     chains: Sequence[Chain],
     options: Options,
@@ -63,7 +69,7 @@ def until_converged(
     for _ in range(doublings):
         posterior = finish(draws, thin)
         verdict = posterior.verdict
-        if not worth_more_effort(verdict):
+        if is_final(verdict):
             return posterior
         if verdict.r_hat > MAX_HOPEFUL_R_HAT or verdict.divergences > verdict.draws / 100:
             return posterior

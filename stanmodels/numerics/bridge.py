@@ -21,6 +21,7 @@ from stanmodels.numerics.mixing import (
     ess_mean,
     log_mean,
 )
+from stanmodels.waiting import watched
 
 MAX_ITERATIONS = 1000
 TOLERANCE = 1e-9
@@ -101,7 +102,8 @@ def split_in_time(draws: Floats) -> tuple[Floats, Floats]:
 
 def evaluate(log_density: Callable[[Floats], float], points: Floats) -> Floats:
     """The log density at each row. Where it is undefined it is zero density, as in a sampler."""
-    values = np.array([log_density(point) for point in np.ascontiguousarray(points)], dtype=float)
+    each = watched(np.ascontiguousarray(points), "Marginal likelihood")
+    values = np.array([log_density(point) for point in each], dtype=float)
     if np.isposinf(values).any():
         raise EvidenceError("The posterior density is infinite at some points. Check the priors.")
     return np.where(np.isnan(values), -np.inf, values)

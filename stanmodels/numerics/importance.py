@@ -1,11 +1,11 @@
-"""Importance weights, Pareto-smoothed by ArviZ."""
+"""Pareto-smoothed importance weights."""
 
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import logsumexp
 
 from stanmodels.arrays import Floats, Ints
+from stanmodels.numerics.pareto import smooth_tails
 
 MAX_PARETO_K = 0.5
 # Ratios this close together cannot mislead, and leave no tail to fit.
@@ -14,20 +14,17 @@ MIN_DRAWS = 100  # with fewer, the tail cannot be judged
 
 
 def smoothed(log_ratios: Floats, relative_ess: float = 1.0) -> tuple[Floats, Floats]:
-    """Normalised log weights and Pareto k, for each row of (cases, draws)."""
-    from arviz_stats.base import array_stats
-
-    log_weights = log_ratios - logsumexp(log_ratios, axis=1, keepdims=True)
-    k = np.zeros(len(log_ratios))
-    uneven = np.ptp(log_ratios, axis=1) > NEGLIGIBLE_RANGE
-    if log_ratios.shape[1] < MIN_DRAWS:
+    """Normalised weights and Pareto k, for each row of (cases, draws)."""
+    ratios = np.subtract(log_ratios, log_ratios.max(axis=1, keepdims=True), order="C")
+    uneven = ratios.min(axis=1) < -NEGLIGIBLE_RANGE
+    ratios, k = np.exp(ratios, out=ratios), np.zeros(len(ratios))
+    if ratios.shape[1] < MIN_DRAWS:
         k[uneven] = np.inf
     elif uneven.any():
-        # ArviZ takes a log likelihood, and negates it.
-        log_weights[uneven], k[uneven] = array_stats.psislw(
-            -log_weights[uneven], r_eff=relative_ess
-        )
-    return log_weights, np.nan_to_num(k, nan=np.inf)
+        some = ratios[uneven]
+        k[uneven], ratios[uneven] = smooth_tails(some, relative_ess), some
+    ratios /= ratios.sum(axis=1, keepdims=True)
+    return ratios, k
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,8 +36,8 @@ class Weights:
     def of(cls, log_ratios: Floats) -> "Weights":
         if not np.isfinite(log_ratios).all():
             return cls(np.full(len(log_ratios), 1 / len(log_ratios)), np.inf)
-        log_weights, k = smoothed(log_ratios[None])
-        return cls(np.exp(log_weights[0]), float(k[0]))
+        weights, k = smoothed(log_ratios[None])
+        return cls(weights[0], float(k[0]))
 
     @property
     def efficiency(self) -> float:

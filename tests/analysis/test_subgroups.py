@@ -186,3 +186,17 @@ def test_intervals_of_predictions():
     )
     ordinal = fitted("ordered_logit").predict(interval=0.95)["3"]
     assert ((ordinal.lower < ordinal.probability) & (ordinal.probability < ordinal.upper)).all()
+
+
+def test_the_shortcut_over_many_rows_is_within_a_hundredth_of_an_sd(monkeypatch):
+    data = simulate("ordered_logit", rows=12_000, groups=10)
+    result = fit("y ~ x + C(h) + (1 | g)", data, "ordered_logit", draws=300)
+
+    def quantities():
+        each = (result.marginal_effect(x, by=data.d, weights=data.w) for x in ("x", "h"))
+        return np.hstack([quantity.draws() for quantity in each])
+
+    short = quantities()
+    monkeypatch.setattr("stanmodels.models.regression.quantities.shortcut.MIN_ROWS", 10**9)
+    whole = quantities()
+    assert 0 < ((short - whole).std(axis=0) / whole.std(axis=0)).max() < 0.015

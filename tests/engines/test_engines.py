@@ -13,6 +13,7 @@ from fitting_tools import assert_same_posterior, fit, model_of, simulate
 import stanmodels as stm
 from stanmodels import engine as engines
 from stanmodels.engine import compilation, installation
+from stanmodels.engine.interface import CompilationFailure
 from stanmodels.models.regression.coordinates import initial_coordinates
 from stanmodels.models.regression.stan_target import StanTarget
 
@@ -118,3 +119,14 @@ def test_ctrl_c_leaves_nothing_behind(engine, tmp_path):
     commands = [" ".join(p.info["cmdline"] or ()) for p in psutil.process_iter(["cmdline"])]
     assert not [command for command in commands if str(tmp_path) in command]
     assert not list(tmp_path.iterdir())
+
+
+def test_auto_goes_on_where_cmdstan_cannot_compile(anes, cmdstan, monkeypatch):
+    def broken(*_, **__):
+        raise CompilationFailure("no compiler")
+
+    monkeypatch.setattr("stanmodels.engine.cmdstan.compiled", broken)
+    fit = stm.fit("vote ~ age", anes, "logit", seed=1)
+    assert fit.engine == "embedded" and "could not compile" in " ".join(str(fit).split())
+    with pytest.raises(stm.EngineError, match="no compiler"):
+        stm.fit("vote ~ age", anes, "logit", engine="cmdstan")

@@ -110,7 +110,9 @@ def test_the_topics_program_keeps_its_constants():
     stan = posterior.model.stan_target(posterior.draws)
     point = np.random.default_rng(1).normal(size=stan.target.dimension)
     share, profile = (stan.decode(point[None])[name][0] for name in ("share", "profile"))
-    total = stats.multinomial.logpmf(COUNTS.values, COUNTS.values.sum(axis=1), share @ profile).sum()
+    total = stats.multinomial.logpmf(
+        COUNTS.values, COUNTS.values.sum(axis=1), share @ profile
+    ).sum()
     for rows, prior in ((share, 0.5), (profile, 0.1)):
         total += stats.dirichlet.logpdf(rows.T, [prior] * rows.shape[1]).sum() + np.log(rows).sum()
     assert stan.target.gradient(point)[0] == pytest.approx(total)

@@ -1,3 +1,5 @@
+from itertools import product
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -70,7 +72,7 @@ def partitions(units):
 
 @pytest.mark.parametrize(
     ("family", "method"),
-    [*((x, "nuts") for x in PLAIN_FAMILIES), *((x, "gibbs") for x in conditionals.FAMILIES)],
+    [*product(PLAIN_FAMILIES, ["nuts", "urn"]), *product(conditionals.FAMILIES, ["gibbs"])],
 )
 def test_dirichlet_process_evidence_by_enumeration(family, method, monkeypatch):
     """Four groups, with everything but one or two parameters fixed by a very narrow prior."""
@@ -124,7 +126,7 @@ def three_clusters():
 
 
 def test_three_separated_clusters(three_clusters):
-    hmc = fit("y ~ x + dp(g)", three_clusters, "normal")
+    hmc = fit("y ~ x + dp(g)", three_clusters, "normal", method="nuts")
     gibbs = fit("y ~ x + dp(g)", three_clusters, "normal", method="gibbs")
     assert hmc.converged and gibbs.converged and (hmc.method, gibbs.method) == ("nuts", "gibbs")
     assert_same_posterior(
@@ -139,17 +141,20 @@ def test_three_separated_clusters(three_clusters):
     assert gibbs.marginal_likelihood().log == pytest.approx(hmc.marginal_likelihood().log, abs=0.15)
 
 
-def test_one_answer_per_row_against_importance_sampling():
-    """The error is G plus a standard normal, standardised; G comes from Beta sticks."""
+@pytest.mark.parametrize(("base_sd", "taken"), [(2, "nuts"), (0.7, "laplace")])
+def test_one_answer_per_row_against_importance_sampling(base_sd, taken):
+    """The error is G plus a standard normal, standardised; G comes from Beta sticks. With a wide
+    G, proposals from its prior fail their check."""
     rng, size, x = np.random.default_rng(0), 200_000, np.arange(-2, 3)
     data = pd.DataFrame({"x": rng.choice(x, 600)})
     data["y"] = 0.4 * data.x + rng.normal(size=600) > 0
-    priors = {"Intercept": stm.Normal(0, 1), "x": stm.Normal(0, 1), "dp_precision": 1, "dp_sd": 2}
+    priors = {"Intercept": stm.Normal(0, 1), "x": stm.Normal(0, 1), "dp_precision": 1}
+    priors["dp_sd"] = base_sd
     result = fit("y ~ x + dp()", data, "probit", priors=priors)
-    assert result.method == "nuts"
+    assert result.method == taken
 
     left = np.cumprod(1 - rng.beta(1, 1, (size, 20)), axis=1)
-    shares, atoms = -np.diff(left, prepend=1), rng.normal(0, 2, (size, 20))
+    shares, atoms = -np.diff(left, prepend=1), rng.normal(0, base_sd, (size, 20))
     atoms -= (shares * atoms).sum(axis=1, keepdims=True)
     s = np.sqrt(1 + (shares * atoms**2).sum(axis=1))
     proposal = stats.t(5, [0, 0.45], [0.2, 0.1])
@@ -177,9 +182,11 @@ def test_one_answer_per_row_against_importance_sampling():
 def test_gibbs_takes_over_where_groups_are_too_sharp_for_nuts():
     rng = np.random.default_rng(0)
     data = pd.DataFrame({"g": np.repeat(np.arange(6), 4)})
-    result = fit("y ~ dp(g)", data.assign(y=data.g % 3 + rng.normal(0, 0.002, 24)), "normal")
-    assert result.converged and result.method == "gibbs"
-    assert result.summary().loc["dp_clusters", "50%"] == 3
+    data["y"] = data.g % 3 + rng.normal(0, 0.002, 24)
+    for method, taken in (("nuts", "gibbs"), ("auto", "urn")):
+        result = fit("y ~ dp(g)", data, "normal", method=method)
+        assert result.converged and result.method == taken
+        assert result.summary().loc["dp_clusters", "50%"] == 3
 
 
 def test_truncation_follows_the_prior():

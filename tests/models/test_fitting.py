@@ -186,3 +186,14 @@ def test_labels_reach_transforms_and_the_reference_level_is_shown():
     formula, labels = "y ~ log(x) + C(h, Treatment(2))", {"x": "Income & more"}
     shown = str(fit(formula, simulate("logit"), "logit", labels=labels))
     assert "log(Income & more)" in shown and "Reference C(h, Treatment(2)) = 2" in shown
+
+
+def test_auto_goes_by_the_models_size_and_yields_to_tuning():
+    small, large = simulate("logit"), simulate("logit", rows=8000)
+    quick, tuned = fit("y ~ x", large, "logit"), fit("y ~ x", large, "logit", adapt_delta=0.7)
+    assert (fit("y ~ x", small, "logit").method, quick.method, tuned.method) == (
+        "nuts",
+        "laplace",
+        "nuts",
+    )
+    assert_same_posterior(quick.summary(), tuned.summary())

@@ -32,7 +32,7 @@ def _bridge(
     estimate = partial(
         bridge_sample, stan.target.log_density, points, rng, warp=warp, dense=stan.correlated
     )
-    if posterior.model.geometry == "regular":
+    if posterior.model.geometry == "regular" or first == FIRST_EVALUATED_DEAR:
         evidence = estimate(max_evaluated=first)
         if evidence.se <= target_se:
             return evidence

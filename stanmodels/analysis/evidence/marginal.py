@@ -12,6 +12,7 @@ from stanmodels.core.protocol import Estimator, Model
 from stanmodels.errors import EvidenceError, ModelError, suggestion
 from stanmodels.inference.sampling import sample_posterior
 from stanmodels.numerics.evidence import Evidence
+from stanmodels.waiting import shows_progress
 
 MAX_SE = 0.25
 GROWTH = (4, 16)  # multiples of the fit's draws
@@ -72,7 +73,7 @@ def _estimate(
     if estimator.sampler not in (None, options.method):
         options = replace(options, method=str(estimator.sampler), warmup=None, thin=None)
     # A saved fit may be opened where its engine is not installed.
-    options = replace(options, engine="embedded", progress=False)
+    options = replace(options, engine="embedded", progress=shows_progress())
     evidence = Evidence(np.nan, np.inf, "")
     for times in (1, *GROWTH):
         if times > 1 or options.method != posterior.options.method:

@@ -24,8 +24,9 @@ from stanmodels.core.protocol import Arrays, Estimator, Geometry, Method, Model,
 from stanmodels.core.variables import Role, Variable
 from stanmodels.engine import source
 from stanmodels.engine.embedded import Refusal
-from stanmodels.engine.interface import SamplingFailure
+from stanmodels.engine.interface import CompilationFailure, SamplingFailure
 from stanmodels.errors import EvidenceError, ModelError, Option, suggestion
+from stanmodels.inference.automatic import Automatic
 from stanmodels.inference.stan_methods import stan_methods
 from stanmodels.models.custom import densities, faults
 from stanmodels.models.custom.program_data import declared_data
@@ -59,8 +60,13 @@ class StanProgram(Model):
         trial = engine.Settings(1, 1, 1, options.seed, max_tree_depth=1)
         trial = replace(trial, progress="Checking" if options.progress else "")
         try:
-            runs_on = chosen if options.method == "nuts" else "embedded"
-            chains = engine.sample(runs_on, engine.Target(text.code, arrays), trial)
+            runs_on = chosen if options.method in ("auto", "nuts") else "embedded"
+            try:
+                chains = engine.sample(runs_on, engine.Target(text.code, arrays), trial)
+            except CompilationFailure:
+                if options.engine != "auto":
+                    raise
+                chains = engine.sample("embedded", engine.Target(text.code, arrays), trial)
         except (Refusal, SamplingFailure) as error:
             raise faults.located(text, arrays, error) from None
         shapes = {name: values.shape[2:] for name, values in chains.variables.items()}
@@ -235,7 +241,8 @@ class StanProgram(Model):
     # Sampling and evidence.
 
     def methods(self) -> Mapping[str, Method[StanProgram]]:
-        return stan_methods(find_start)
+        methods = stan_methods(find_start)
+        return {"auto": Automatic(methods, "nuts"), **methods}
 
     def stan_target(self, draws: Draws) -> ProgramTarget:
         return ProgramTarget(self, engine.Target(self.stan_code, self.data))

@@ -11,6 +11,7 @@ from stanmodels.core.draws import Draws
 from stanmodels.data.types import WeightedRows
 from stanmodels.models.regression.families.family import Values
 from stanmodels.models.regression.terms.effect import Nodes
+from stanmodels.waiting import watched
 
 if TYPE_CHECKING:
     from stanmodels.models.regression.model import Regression
@@ -38,7 +39,7 @@ def total_log_likelihood(model: Regression, draws: Draws) -> Floats:
     if model.prior_only:
         return total
     blocks = [rows.take(slice(i, i + ROWS_AT_ONCE)) for i in range(0, len(rows), ROWS_AT_ONCE)]
-    for start in range(0, len(draws), DRAWS_AT_ONCE):
+    for start in watched(range(0, len(draws), DRAWS_AT_ONCE), "Weighing draws"):
         some = slice(start, start + DRAWS_AT_ONCE)
         chunk = draws.take(some)
         for block in blocks:

@@ -16,6 +16,7 @@ from stanmodels.core.draws import Draws
 from stanmodels.core.observations import Observations, Source
 from stanmodels.core.protocol import Arrays, Estimator, Geometry, Method, Model, Record
 from stanmodels.errors import PriorError
+from stanmodels.inference.automatic import Automatic
 from stanmodels.inference.prior_sampling import IndependentDraws
 from stanmodels.inference.stan_methods import stan_methods
 from stanmodels.models.regression import record, specification
@@ -30,6 +31,10 @@ from stanmodels.models.regression.survey.design_based import DesignBased
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+
+QUICK_FOR_NUTS = 6000  # rows of a plain logit, which take it about two seconds
+LONGER_PATHS = 3
 
 
 class Regression(Structure, Model):
@@ -150,11 +155,22 @@ class Regression(Structure, Model):
         methods = stan_methods(laplace_start) | {"gibbs": Gibbs()}
         for effect in self.effects:
             methods |= effect.methods()
+        methods = {"auto": Automatic(methods, self._route), **methods}
         if self.prior_only and self.priors.defaults and not self.restrictions:
             return dict.fromkeys(methods, IndependentDraws())
         if self.design.is_survey and not self.prior_only:
             return {name: DesignBased(method) for name, method in methods.items()}
         return methods
+
+    @property
+    def _route(self) -> str:
+        if self.prior_only:
+            return "nuts"
+        if self.effects and (route := self.effects[-1].route(self)):
+            return route
+        work = len(self.merged.rows) * self.family.cost * (len(self.design.contrasts) or 1)
+        work *= (1 + len(self.design.columns) / 50) * (LONGER_PATHS if self.effects else 1)
+        return "laplace" if work > QUICK_FOR_NUTS else "nuts"
 
     def stan_target(self, draws: Draws) -> StanTarget:
         if self.effects:

@@ -11,7 +11,6 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy.special import logsumexp
 
 from stanmodels.arrays import Floats, Ints
 from stanmodels.core.capabilities import Cases
@@ -20,6 +19,7 @@ from stanmodels.data.types import WeightedRows
 from stanmodels.models.regression.likelihood import log_likelihood_at, row_log_likelihood
 from stanmodels.models.regression.merging import merge
 from stanmodels.models.regression.terms.effect import Effect, Nodes, shifted
+from stanmodels.waiting import watched
 
 if TYPE_CHECKING:
     from stanmodels.models.regression.model import Regression
@@ -38,7 +38,8 @@ def cases_of(model: Regression) -> Cases:
         )
     merged = merge(sample)
     blocks = partial(_blocks, model, merged.rows)
-    return Cases(model.sample.weights, merged.row_of, model.sample.frame.index, LEFT_OUT, blocks)
+    integrated = bool(model.effects) and model.effects[-1].integrated_unit(merged.rows) is not None
+    return Cases(sample.weights, merged.row_of, sample.frame.index, LEFT_OUT, blocks, integrated)
 
 
 def _blocks(
@@ -49,7 +50,7 @@ def _blocks(
     unit = effect.integrated_unit(rows) if effect else None
     if unit is not None:
         wanted = wanted[np.argsort(unit[wanted], kind="stable")]
-    for first in range(0, len(wanted), step):
+    for first in watched(range(0, len(wanted), step), "Leaving out cases"):
         places = wanted[first : first + step]
         if effect is None or unit is None:
             yield places, row_log_likelihood(model, draws, rows.take(places))
@@ -77,7 +78,12 @@ def _given_mates(
         log_p = log_likelihood_at(model, values, rows, nodes)
         by_unit = (membership @ log_p.reshape(-1, len(unit)).T).T.reshape(*log_p.shape[:2], -1)
         joint = nodes.log_weights.T[..., None] + by_unit
-        parts.append(
-            logsumexp(joint, axis=0)[:, unit] - logsumexp(joint[..., unit] - log_p, axis=0)
-        )
+        parts.append(_log_total(joint.copy())[:, unit] - _log_total(joint[..., unit] - log_p))
     return np.concatenate(parts)
+
+
+def _log_total(logs: Floats) -> Floats:
+    """Over the nodes, in place: SciPy's logsumexp takes several times as long."""
+    top = logs.max(axis=0)
+    logs -= top
+    return np.log(np.exp(logs, out=logs).sum(axis=0)) + top

@@ -49,7 +49,7 @@ def _tested(
         f"`{x.id}`" if isinstance(x, ast.Name) else name
         for name, x in zip(term, trees, strict=True)
     )
-    method = options.method if options.method == "laplace" else "nuts"
+    method = options.method if options.method in ("laplace", "urn") else "nuts"
     parts = [
         sample_posterior(
             specification.with_formula(part.model, f"{design.formula} + cs({text})"),

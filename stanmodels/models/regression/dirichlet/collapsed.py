@@ -13,7 +13,7 @@ from stanmodels.core.posterior import Posterior
 from stanmodels.errors import ModelError, StanModelsError
 from stanmodels.models.regression import conditionals
 from stanmodels.models.regression.conditionals import LinearModel, log_scale_prior
-from stanmodels.models.regression.dirichlet.partitions import count_clusters
+from stanmodels.models.regression.dirichlet.measures import named_measures
 
 if TYPE_CHECKING:
     from stanmodels.models.regression.dirichlet.gibbs_chain import GibbsDraws, Outcome
@@ -82,21 +82,13 @@ class CollapsedGibbs:
         return posterior
 
     def _reported(self, linear: LinearModel, chain: GibbsDraws) -> Draws:
-        weights, labels = linear.model.sample.weights, chain.labels
-        mean = (chain.weights * chain.atoms).sum(axis=1)
-        if self.process.per_row:  # a row's label is that of the first of its cases
-            labels = labels[:, (np.cumsum(weights) - weights).astype(int)]
+        measures = named_measures(
+            linear.model, self.process, chain.labels, chain.weights, chain.atoms
+        )
         others = {
             "sigma": chain.sigma,
             "thresholds": chain.thresholds,
             "dp_precision": chain.precision,
             "dp_sd": chain.base_sd,
         }
-        return linear.reported(chain.coefficients, others, mean) | {
-            "dp_weights": chain.weights,
-            "dp_atoms": chain.atoms - mean[:, None],
-            "dp_mean": mean,
-            "dp_scale": np.ones(len(mean)),
-            "dp_labels": labels,
-            "dp_clusters": count_clusters(chain.labels),
-        }
+        return linear.reported(chain.coefficients, others, measures["dp_mean"]) | measures

@@ -1,6 +1,6 @@
 """One chain of the untruncated Polya-urn Gibbs sampler, for normal and probit outcomes."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -9,17 +9,15 @@ from scipy.linalg import block_diag
 from scipy.special import ndtri
 
 from stanmodels.arrays import Floats, Ints
-from stanmodels.errors import LimitError, ModelError, PriorError
+from stanmodels.errors import ModelError, PriorError
 from stanmodels.models.regression.dirichlet.gibbs_clusters import BASE_SD, PRECISION, SIGMA
 from stanmodels.models.regression.dirichlet.gibbs_sweeps import run_sweeps
+from stanmodels.models.regression.dirichlet.measures import draw_measures
 from stanmodels.models.regression.dirichlet.urn import polya_urn
 from stanmodels.models.regression.termwise_prior import TermwisePrior
 
 Outcome = Literal["normal", "probit", "ordered_probit"]
 ScalePrior = float | Callable[[Floats], Floats]
-
-_LEFT_OVER = 1e-4
-_MAX_ATOMS_IN_ALL_DRAWS = 20_000_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -136,7 +134,7 @@ def collapsed_gibbs(
             kept_theta[step], kept_scales[step], kept_labels[step] = restore @ theta, scales, labels
             occupied.append(atoms[:k].copy())
     sigma, m, tau = kept_scales.T
-    measures = _draw_measures(kept_labels, occupied, m, tau, rng)
+    measures = draw_measures(kept_labels, occupied, m, tau, rng)
     return GibbsDraws(kept_theta[:, :p], kept_theta[:, p:], sigma, m, tau, kept_labels, *measures)
 
 
@@ -214,30 +212,3 @@ def _scales(
         scales[which] = np.exp(grid[1 + np.argmax(start[1:-1])] + rng.uniform(-1e-4, 1e-4))
         sampled.append(which)
     return scales, (grid, table, np.array(sampled, dtype=np.int64))
-
-
-def _draw_measures(
-    labels: Ints, occupied: Sequence[Floats], m: Floats, tau: Floats, rng: np.random.Generator
-) -> tuple[Floats, Floats]:
-    """G given each draw's partition and atoms, as padded weights and atoms."""
-    measures = []
-    for s, atoms in enumerate(occupied):
-        shares = rng.dirichlet(np.r_[np.bincount(labels[s]), m[s]])
-        # On the scale of -log(mass left), Beta(1, m) breaks are a Poisson process of rate m.
-        span = np.log(max(shares[-1] / _LEFT_OVER, 1.0))
-        if m[s] * span * len(labels) > _MAX_ATOMS_IN_ALL_DRAWS:
-            raise LimitError(
-                f"dp_precision reached {m[s]:,.0f}, which takes too many atoms to store. Give it "
-                "a prior on smaller values, or use normal effects, which it then resembles."
-            )
-        breaks = np.sort(rng.uniform(0, span, rng.poisson(m[s] * span)))
-        if span > 0:
-            breaks = np.r_[breaks, span + rng.exponential() / m[s]]
-        fresh = -np.diff(np.r_[1.0, np.exp(-breaks), 0.0]) * shares[-1]
-        measures.append(
-            np.array([np.r_[shares[:-1], fresh], np.r_[atoms, rng.normal(0, tau[s], len(fresh))]])
-        )
-    padded = np.zeros((2, len(labels), max(measure.shape[1] for measure in measures)))
-    for s, measure in enumerate(measures):
-        padded[:, s, : measure.shape[1]] = measure
-    return padded[0], padded[1]

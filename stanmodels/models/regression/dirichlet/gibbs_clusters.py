@@ -7,21 +7,21 @@ and the total of its residuals. Labels are always 0, ..., k - 1.
 import math
 
 import numpy as np
-from numba import njit
 
 from stanmodels.arrays import Floats, Ints
+from stanmodels.numerics.compiling import compiled
 
 SIGMA, PRECISION, BASE_SD = 0, 1, 2  # positions in `scales`
 
 
-@njit(cache=True)
+@compiled
 def _log_marginal(rows: float, total: float, noise: float, base: float) -> float:
     """A cluster's log likelihood, less that with its atom at 0. The last two are variances."""
     spread = noise + rows * base
     return 0.5 * (total * total * (base / spread) / noise - math.log(spread / noise))
 
 
-@njit(cache=True)
+@compiled
 def cluster_sums(labels: Ints, values: Floats, length: int) -> Floats:
     sums = np.zeros(length)
     for j in range(len(labels)):
@@ -29,14 +29,14 @@ def cluster_sums(labels: Ints, values: Floats, length: int) -> Floats:
     return sums
 
 
-@njit(cache=True)
+@compiled
 def _close_gap(labels: Ints, gap: int, last: int) -> None:
     for j in range(len(labels)):
         if labels[j] == last:
             labels[j] = gap
 
 
-@njit(cache=True, error_model="numpy")
+@compiled
 def reassign(
     labels: Ints, k: int, rows: Floats, totals: Floats, scales: Floats, rng: np.random.Generator
 ) -> int:
@@ -83,7 +83,7 @@ def reassign(
     return k
 
 
-@njit(cache=True, error_model="numpy")
+@compiled
 def split_or_merge(
     labels: Ints, k: int, rows: Floats, totals: Floats, scales: Floats, rng: np.random.Generator
 ) -> int:
@@ -142,7 +142,7 @@ def split_or_merge(
     return k
 
 
-@njit(cache=True, error_model="numpy")
+@compiled
 def _log_conditional(which: int, log_value: float, scales: Floats, given: tuple) -> float:
     grid, log_priors, units, rows, totals, within, tilt = given
     if not grid[0] < log_value < grid[-1]:
@@ -170,7 +170,7 @@ def _log_conditional(which: int, log_value: float, scales: Floats, given: tuple)
     return density - 0.5 * within / noise if which == SIGMA else density
 
 
-@njit(cache=True)
+@compiled
 def draw_scale(which: int, scales: Floats, given: tuple, rng: np.random.Generator) -> None:
     """Slice-sample the log of sigma, m or tau.
 

@@ -7,15 +7,15 @@
 import math
 
 import numpy as np
-from numba import njit
 
 from stanmodels.arrays import Floats, Ints
+from stanmodels.numerics.compiling import compiled
 
 _ROOT_HALF = math.sqrt(0.5)
 _TARGET_ACCEPTANCE = 0.44
 
 
-@njit(cache=True, error_model="numpy")
+@compiled
 def truncated_normal(low: float, high: float, rng: np.random.Generator) -> float:
     """A standard normal draw within (low, high), by rejection; exact far into the tails."""
     sign = 1.0
@@ -39,14 +39,14 @@ def truncated_normal(low: float, high: float, rng: np.random.Generator) -> float
             return sign * x
 
 
-@njit(cache=True)
+@compiled
 def _log_upper_tail(x: float) -> float:
     """log(1 - Phi(x)) for x above 30, by its asymptotic series."""
     r = 1 / (x * x)
     return -0.5 * x * x - math.log(x * math.sqrt(2 * math.pi)) + r * (2.5 * r - 1)
 
 
-@njit(cache=True)
+@compiled
 def log_interval(low: float, high: float) -> float:
     """log(Phi(high) - Phi(low))."""
     if low + high < 0:
@@ -57,7 +57,7 @@ def log_interval(low: float, high: float) -> float:
     return math.log(0.5 * (math.erfc(low * _ROOT_HALF) - math.erfc(high * _ROOT_HALF)))
 
 
-@njit(cache=True, error_model="numpy")
+@compiled
 def _draw_normal(precision: Floats, linear: Floats, rng: np.random.Generator) -> Floats:
     """Draw from N(precision^-1 linear, precision^-1), in place; reads the lower triangle.
 
@@ -81,7 +81,7 @@ def _draw_normal(precision: Floats, linear: Floats, rng: np.random.Generator) ->
     return linear
 
 
-@njit(cache=True, error_model="numpy")
+@compiled
 def draw_coefficients_and_atoms(
     theta: Floats,
     atoms: Floats,
@@ -136,7 +136,7 @@ def draw_coefficients_and_atoms(
         atoms[c] = total * shrinkage + math.sqrt(noise * shrinkage) * rng.standard_normal()
 
 
-@njit(cache=True)
+@compiled
 def _log_prior(theta: Floats, prior: tuple) -> float:
     density = 0.0
     for t in range(len(theta)):
@@ -146,7 +146,7 @@ def _log_prior(theta: Floats, prior: tuple) -> float:
     return density
 
 
-@njit(cache=True)
+@compiled
 def _category_fit(members: Ints, low: float, high: float, eta: Floats) -> float:
     fit = 0.0
     for i in members:
@@ -154,7 +154,7 @@ def _category_fit(members: Ints, low: float, high: float, eta: Floats) -> float:
     return fit
 
 
-@njit(cache=True, error_model="numpy")
+@compiled
 def move_thresholds_and_scale(
     theta: Floats,
     atoms: Floats,
@@ -215,7 +215,7 @@ def move_thresholds_and_scale(
             atoms[c] *= factor
 
 
-@njit(cache=True)
+@compiled
 def move_extreme_atoms(
     atoms: Floats,
     labels: Ints,

@@ -1,9 +1,9 @@
 """The compiled loop of the collapsed Gibbs sampler. `gibbs_chain.py` prepares its arguments."""
 
 import math
+from functools import partial
 
 import numpy as np
-from numba import njit
 
 from stanmodels.arrays import Floats
 from stanmodels.models.regression.dirichlet.gibbs_clusters import (
@@ -20,9 +20,10 @@ from stanmodels.models.regression.dirichlet.gibbs_regression import (
     move_thresholds_and_scale,
     truncated_normal,
 )
+from stanmodels.numerics.compiling import compiled
 
 
-@njit(cache=True, fastmath=True)
+@partial(compiled, fastmath=True)
 def _predict(X: Floats, theta: Floats, p: int, offset: Floats, fixed: Floats) -> None:
     for i in range(len(fixed)):
         total = offset[i]
@@ -31,7 +32,7 @@ def _predict(X: Floats, theta: Floats, p: int, offset: Floats, fixed: Floats) ->
         fixed[i] = total
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled
 def run_sweeps(
     state: tuple,
     k: int,

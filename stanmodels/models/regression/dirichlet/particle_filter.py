@@ -5,9 +5,9 @@ for each cluster its size and its atom's posterior on a grid.
 """
 
 import math
+from functools import partial
 
 import numpy as np
-from numba import njit
 
 from stanmodels.arrays import Floats, Ints
 from stanmodels.errors import EvidenceError
@@ -16,6 +16,7 @@ from stanmodels.models.regression.dirichlet.quadrature import (
     UnitLogLikelihood,
     quadrature,
 )
+from stanmodels.numerics.compiling import compiled
 
 _MAX_CELLS = 100_000_000
 _TINY = 1e-280  # smaller numbers become 0, because subnormal arithmetic is slow
@@ -70,7 +71,7 @@ def run_filter(
     )
 
 
-@njit(cache=True, fastmath=True)
+@partial(compiled, fastmath=True)
 def _dot(first: Floats, second: Floats) -> float:
     total = 0.0
     for q in range(len(first)):
@@ -78,13 +79,13 @@ def _dot(first: Floats, second: Floats) -> float:
     return total
 
 
-@njit(cache=True)
+@compiled
 def _copy(source: Floats, target: Floats) -> None:
     for q in range(len(source)):
         target[q] = source[q]
 
 
-@njit(cache=True, error_model="numpy")
+@compiled
 def _resample(
     weights: Floats, uniform: float, counts: Ints, sizes: Floats, posteriors: Floats
 ) -> None:
@@ -109,7 +110,7 @@ def _resample(
                 _copy(posteriors[source, c], posteriors[target, c])
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled
 def _filter(
     precision: float, relative: Floats, alone: Floats, uniforms: Floats, posteriors: Floats
 ) -> float:

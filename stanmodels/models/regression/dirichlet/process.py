@@ -8,7 +8,7 @@ are multiplied to reach the link's scale. Draws from Stan also keep `dp_stick_z`
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -25,6 +25,7 @@ from stanmodels.errors import ModelError
 from stanmodels.inference.corrected_laplace import CorrectedLaplace
 from stanmodels.models.regression.coordinates import Coordinates
 from stanmodels.models.regression.dirichlet.collapsed import CollapsedGibbs
+from stanmodels.models.regression.dirichlet.prior_proposals import prior_proposals
 from stanmodels.models.regression.dirichlet.stick_breaking import (
     StickBreakingNuts,
     first_coordinates,
@@ -32,8 +33,8 @@ from stanmodels.models.regression.dirichlet.stick_breaking import (
 )
 from stanmodels.models.regression.dirichlet.truncation import Truncation, atoms_needed
 from stanmodels.models.regression.dirichlet.unit_labels import with_labels
+from stanmodels.models.regression.dirichlet.urn_method import UrnSampler
 from stanmodels.models.regression.families.family import Family, Values
-from stanmodels.models.regression.stan_target import laplace_start
 from stanmodels.models.regression.terms.effect import Effect, Expected, Nodes
 from stanmodels.models.regression.terms.term import Guess, Sampled
 from stanmodels.priors import ExpectedClusters, Gamma, Prior
@@ -182,8 +183,15 @@ class Dirichlet(Effect):
 
     def methods(self) -> Mapping[str, Method[Regression]]:
         nuts = StickBreakingNuts(self)
-        laplace = CorrectedLaplace(laplace_start, nuts)
-        return {"nuts": nuts, "gibbs": CollapsedGibbs(self), "laplace": laplace}
+        return {
+            "nuts": nuts,
+            "urn": UrnSampler(self, nuts),
+            "gibbs": CollapsedGibbs(self),
+            "laplace": CorrectedLaplace(partial(prior_proposals, self), nuts),
+        }
+
+    def route(self, model: Regression) -> str:
+        return "laplace" if self.rescaled else "urn"
 
     def coordinates(self, model: Regression, draws: Draws) -> Coordinates:
         sticks = Truncation(self, draws["dp_atoms"].shape[1])
@@ -194,10 +202,14 @@ class Dirichlet(Effect):
         return 0.1 if self.rescaled else 0.03
 
     def estimators(self, model: Regression) -> Mapping[str, Estimator]:
+        from stanmodels.analysis.evidence.estimators import stan_estimators
         from stanmodels.models.regression.dirichlet.urn_evidence import partitions_summed_out
 
-        if self.rescaled or model.prior_only or len(model.effects) > 1:
+        if self.rescaled or model.prior_only:
             return {}
+        if len(model.effects) > 1:  # The bridge needs the Stan program's own coordinates.
+            bridges = stan_estimators(model, model.effects[0].target_se)
+            return {x: replace(bridges[x], sampler="nuts") for x in ("bridge", "bridge_normal")}
         # Bridging over atoms is unreliable. The filter sets its own effort.
         urn = Estimator(
             partial(partitions_summed_out, self), self.target_se, gains_from_draws=False

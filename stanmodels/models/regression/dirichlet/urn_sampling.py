@@ -14,6 +14,7 @@ from stanmodels.models.regression.dirichlet.particle_filter import run_filter
 from stanmodels.models.regression.dirichlet.proposal import Proposal
 from stanmodels.models.regression.dirichlet.quadrature import UnitLogLikelihood, quadrature
 from stanmodels.numerics.evidence import Evidence
+from stanmodels.waiting import watched
 
 Conditional = Callable[[Floats], tuple[float, float, UnitLogLikelihood]]
 
@@ -51,7 +52,8 @@ def urn_evidence(
         """Rows of log weights, and of whether each one's grid was inadequate."""
         with np.errstate(all="ignore"):
             proposed, log_density = proposal.draw(count, rng)
-            joint = [_log_joint(at, log_prior, conditional, particles, rng) for at in proposed]
+            each = watched(proposed, "Marginal likelihood")
+            joint = [_log_joint(at, log_prior, conditional, particles, rng) for at in each]
         return np.array(joint).T - np.array([log_density, np.zeros(count)])
 
     # Few units make proposals cheap, so they get more than the target asks for.

@@ -29,6 +29,7 @@ TINY = 1e-300
 class Beta(Family):
     name, title, kind = "beta", "Beta regression", "continuous"
     parameters = (Parameter("eta", LOGIT, centred_on_zero), PRECISION)
+    cost = 5
 
     def check(self, name: str, sample: Sample) -> None:
         y, index = sample.y, sample.frame.index

@@ -25,15 +25,20 @@ class BetaBinomial(Family):
     name, title = "beta_binomial", "Beta-binomial regression"
     parameters = (Parameter("eta", LOGIT, centred_on_zero), PHI)
     kind = "successes"
+    cost = 7
 
     def log_likelihood(self, y: Floats, trials: Floats, values: Values) -> Floats:
         eta = values["eta"]
         log_phi = np.log(values["phi"])
+        # With one phi, its part is needed only for each distinct number of trials.
+        sizes, which = np.unique(trials, return_inverse=True)
+        is_one = log_phi.shape[1] == 1
+        total = _log_rising(log_phi, sizes)[:, which] if is_one else _log_rising(log_phi, trials)
         return (
             log_choose(trials, y)
             + _log_rising(log_phi + log_logistic(eta), y)
             + _log_rising(log_phi + log_logistic(-eta), trials - y)
-            - _log_rising(log_phi, trials)
+            - total
         )
 
     def simulate(self, rng: np.random.Generator, trials: Floats, values: Values) -> np.ndarray:

@@ -72,6 +72,7 @@ class Family(ABC):
     kind: ClassVar[OutcomeKind]  # how the outcome is read, checked and labelled
     parameters: ClassVar[tuple[Parameter, ...]]  # "eta" comes first
     has_choice_sets: ClassVar[bool] = False
+    cost: ClassVar[float] = 1  # of a row's gradient, against a logit's
     has_long_tail: ClassVar[bool] = False  # in its posterior, for which NUTS needs shorter steps
 
     def check(self, name: str, sample: Sample) -> None:  # noqa: B027

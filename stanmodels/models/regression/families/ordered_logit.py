@@ -13,6 +13,7 @@ ORDINARY = 150  # log odds whose products of exponentials stay finite
 class OrderedLogit(Ordinal):
     name, title = "ordered_logit", "Ordered logit"
     parameters = ordinal_parameters(LOGIT)
+    cost = 1.5
 
     def log_likelihood(self, y: Floats, trials: Floats, values: Values) -> Floats:
         if is_relaxed(values):

@@ -14,6 +14,7 @@ from stanmodels.models.regression.families.ordinal import Ordinal, ordinal_param
 class OrderedProbit(Ordinal):
     name, title = "ordered_probit", "Ordered probit"
     parameters = ordinal_parameters(PROBIT)
+    cost = 2
 
     def log_likelihood(self, y: Floats, trials: Floats, values: Values) -> Floats:
         below, above = self.distances(y, values)

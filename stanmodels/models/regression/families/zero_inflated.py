@@ -20,6 +20,7 @@ ZERO = Parameter(
 class ZeroInflated(Count):
     counts: ClassVar[Count]
     has_long_tail = True
+    cost = 3
 
     def log_likelihood(self, y: Floats, trials: Floats, values: Values) -> Floats:
         log_p, zero = self.counts.log_likelihood(y, trials, values), values["zero"]

@@ -22,6 +22,7 @@ from stanmodels.io.columns import require_columns
 from stanmodels.models.regression.quantities import cases, nesting, prediction, scenarios
 from stanmodels.models.regression.quantities.population import By, Column, Population, populations
 from stanmodels.models.regression.quantities.scenarios import Scenarios, value_label, with_columns
+from stanmodels.models.regression.quantities.shortcut import computed
 
 if TYPE_CHECKING:
     from stanmodels.models.regression.model import Regression
@@ -123,7 +124,7 @@ def derive(
     for (own, draws, seed), population in zip(parts, each, strict=True):
         draws = own.for_averaging(draws) if cases.is_averaged(own, groups) else draws
         scenes = (Scene(own, draws, population, groups, seed, x) for x in at.settings())
-        by_part.append(np.hstack([recipe.compute(x).reshape(len(draws), -1) for x in scenes]))
+        by_part.append(np.hstack([computed(recipe.compute, x) for x in scenes]))
     notes = ["From the prior alone."] if model.prior_only else []
     notes += _in_words(model, each[0], groups, at, recipe.moved)
     notes += [f"{x} is that of each {':'.join(key)}." for x, key in following.items()]

@@ -20,6 +20,7 @@ from stanmodels.io.columns import plain_column
 from stanmodels.models.regression.families.family import Values
 from stanmodels.models.regression.merging import distinct
 from stanmodels.models.regression.terms.effect import shifted
+from stanmodels.waiting import watched
 
 if TYPE_CHECKING:
     from stanmodels.models.regression.model import Regression
@@ -118,7 +119,7 @@ def distinct_rows(rows: Rows, averaged: bool) -> tuple[Rows, Ints]:
 
 def blocks(rows: Rows, draws: int) -> Iterator[tuple[slice, Rows]]:
     step = max(8, CACHED_CELLS // draws)
-    for start in range(0, len(rows), step):
+    for start in watched(range(0, len(rows), step), "Predicting"):
         block = slice(start, start + step)
         yield block, rows.take(block)
 

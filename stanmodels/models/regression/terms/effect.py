@@ -226,6 +226,10 @@ class Effect(Term, ABC):
     def methods(self) -> Mapping[str, Method[Regression]]:
         """Those that take the place of a plain regression's."""
 
+    def route(self, model: Regression) -> str:
+        """Among them, the one that method="auto" takes, if it does not go by the model's size."""
+        return ""
+
     @abstractmethod
     def coordinates(self, model: Regression, draws: Draws) -> Coordinates:
         """For the Stan program, such that they can encode these draws."""
