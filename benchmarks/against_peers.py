@@ -76,8 +76,8 @@ def workloads():
             for family, title in WIDER.items()
         },
         "ordered logit with (1 | respondent), socatt": ("ordered_logit", panel, general),
-        "logit with (1 + x | state), 5,000 rows of TV16": ("logit", trump, (*general, "rstanarm")),
-        "ordered logit with (1 + x | state), the same": ("ordered_logit", ideology, general),
+        "logit with (1 + x | state), 5,000 rows of TV16": ("logit", trump, ("Bambi",)),
+        "ordered logit with (1 + x | state), the same": ("ordered_logit", ideology, ("Bambi",)),
         "normal, 100,000 simulated rows": (*made("normal", 100_000, 10), everyone),
         "normal, anes96": ("normal", party, everyone),
     }

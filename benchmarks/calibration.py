@@ -31,11 +31,12 @@ def cases():
     listed["ordered_logit + dp()"] = ("ordered_logit", " + dp()", {})
     listed["logit, 8,000 rows"] = ("logit", "", {"rows": 8000})
     listed["logit + (1 | g), 2,400 rows"] = ("logit", " + (1 | g)", {"rows": 2400, "groups": 30})
+    listed["multinomial_probit"] = ("multinomial_probit", "", {"rows": 90, "replications": 60})
     return listed | {"logit, wrong prior": ("logit", "", WRONG)}
 
 
 def run(name, family, term, options, executor):
-    options = dict(options)
+    options = {"replications": REPLICATIONS} | options
     data = common.simulated(family, options.pop("rows", 24), 2, options.pop("groups", 6))
     if "ordered" in family:
         options = options | {"order": range(5)}
@@ -43,7 +44,7 @@ def run(name, family, term, options, executor):
         options = options | {"choice_set": "set"}
     result = stm.calibrate(
         f"y ~ x1 + x2{term}", data, family, trials="n" if "n" in data else None, seed=1,
-        replications=REPLICATIONS, chains=2, engine="embedded", executor=executor, **options,
+        chains=2, engine="embedded", executor=executor, **options,
     )  # fmt: skip
     covered = result.summary()["in_90%"]
     return {

@@ -65,7 +65,7 @@ def assert_right_evidence(fit, name, method="bridge"):
 
 @pytest.mark.parametrize("name", CASES)
 def test_posterior_and_evidence(name, engine):
-    fit = fit_case(name, engine=engine)
+    fit = fit_case(name, engine=engine, method="nuts")
     assert (fit.engine, fit.method) == (engine, "nuts")
     assert_right_evidence(fit, name)
 
@@ -74,6 +74,13 @@ def test_posterior_and_evidence(name, engine):
 def test_gibbs(name):
     fit = fit_case(name, method="gibbs")
     assert fit.method == "gibbs" and "NUTS" not in str(fit)
+    assert_right_evidence(fit, name)
+
+
+@pytest.mark.parametrize("name", ["wine_ordered_probit_dp", "sleep_normal_dp"])
+def test_the_urn(name):
+    fit = fit_case(name)
+    assert fit.method == "urn"
     assert_right_evidence(fit, name)
 
 

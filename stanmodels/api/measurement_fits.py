@@ -11,7 +11,7 @@ from stanmodels.api.result import Fit
 from stanmodels.core.options import Stream
 from stanmodels.core.posterior import Posterior
 from stanmodels.core.verdict import judge
-from stanmodels.models.measurement import estimates
+from stanmodels.models.measurement import readings
 from stanmodels.models.measurement.blocs import Blocs
 from stanmodels.models.measurement.ideal_points import IdealPoints
 from stanmodels.models.measurement.measure import Measure
@@ -41,9 +41,9 @@ class MeasurementFit(Fit):
         name: of the new column: by default "position", "bloc" or "topic". Several are numbered.
         """
         model, posterior = self._posterior.model, self._posterior
-        estimates.rows_of(model)
-        each = self._measured(estimates.spaced(posterior, count), name)
-        return estimates.joined(model, data, on, each)
+        readings.rows_of(model)
+        each = self._measured(readings.spaced(posterior, count), name)
+        return readings.joined(model, data, on, each)
 
     def _measured(self, draws: np.ndarray, name: str | None) -> list[dict[str, Any]]:
         raise NotImplementedError
@@ -52,7 +52,7 @@ class MeasurementFit(Fit):
         return flagged(table, self._posterior.verdict)
 
     def _summary(self, values: np.ndarray, index: pd.Index, probability: float) -> pd.DataFrame:
-        return self._flagged(estimates.summarised(self._posterior, values, index, probability))
+        return self._flagged(readings.summarised(self._posterior, values, index, probability))
 
 
 class ScalingFit(MeasurementFit):
@@ -63,34 +63,34 @@ class ScalingFit(MeasurementFit):
 
     def positions(self, dimension: int = 1, probability: float = 0.95) -> pd.DataFrame:
         """The summary's columns, for each row of the data."""
-        values = estimates.on_dimension(self._posterior, "position", dimension)
+        values = readings.on_dimension(self._posterior, "position", dimension)
         return self._summary(values, self._posterior.model.grid.rows, probability)
 
     def position_draws(self, dimension: int = 1) -> pd.DataFrame:
         """A row for each draw, and a column for each row of the data."""
-        values = estimates.on_dimension(self._posterior, "position", dimension)
+        values = readings.on_dimension(self._posterior, "position", dimension)
         return self._flagged(pd.DataFrame(values, columns=self._posterior.model.grid.rows))
 
     def ranks(self, dimension: int = 1, probability: float = 0.95) -> pd.DataFrame:
         """The same as `positions` for the ranks, of which 1 is the lowest."""
-        values = estimates.ranks(estimates.on_dimension(self._posterior, "position", dimension))
+        values = readings.ranks(readings.on_dimension(self._posterior, "position", dimension))
         table = self._summary(values, self._posterior.model.grid.rows, probability)
         return table.drop(columns="p_positive")
 
     def left_of(self, one: Any, other: Any, dimension: int = 1) -> float:
         """The probability that one is lower. A party or a list stands for its median."""
-        a, b = (estimates.one_side(self._posterior, x, dimension) for x in (one, other))
+        a, b = (readings.one_side(self._posterior, x, dimension) for x in (one, other))
         return float(np.mean(a < b))
 
     def median_member(self, among: Any = None, dimension: int = 1) -> pd.Series:
         """Each one's probability of being the median, of all or `among` a party or list."""
-        return self._flagged(estimates.median_chances(self._posterior, among, dimension))
+        return self._flagged(readings.median_chances(self._posterior, among, dimension))
 
     def party_medians(
         self, party: pd.Series | None = None, dimension: int = 1, probability: float = 0.95
     ) -> pd.DataFrame:
         """Of the data's parties, or of any other groups."""
-        values, names = estimates.party_medians(self._posterior, party, dimension)
+        values, names = readings.party_medians(self._posterior, party, dimension)
         return self._summary(values, names, probability)
 
     def _measured(self, draws: np.ndarray, name: str | None) -> list[dict[str, Any]]:
@@ -105,14 +105,14 @@ class IdealPointsFit(ScalingFit):
     def items(self, probability: float = 0.95) -> pd.DataFrame:
         """Each item's discrimination, difficulty, and cutting point or thresholds."""
         check_probability(probability)
-        return self._flagged(estimates.items(self._posterior, probability))
+        return self._flagged(readings.items(self._posterior, probability))
 
     def classification(self, by: str | None = None) -> pd.DataFrame | pd.Series:
         """The share of answers that the model gets right, beside that of each item's majority.
 
         by: "member" or "item".
         """
-        return self._flagged(estimates.classification(self._posterior, by))
+        return self._flagged(readings.classification(self._posterior, by))
 
 
 class WordfishFit(ScalingFit):
@@ -123,7 +123,7 @@ class WordfishFit(ScalingFit):
         check_probability(probability)
         draws = self._posterior.draws
         columns = {"slope": draws["slope"][..., 0], "effect": draws["word_effect"]}
-        return self._flagged(estimates.by_column(self._posterior, columns, probability))
+        return self._flagged(readings.by_column(self._posterior, columns, probability))
 
 
 class BlocsFit(MeasurementFit):
@@ -147,7 +147,7 @@ class BlocsFit(MeasurementFit):
 
     def membership(self) -> pd.DataFrame:
         """Each row's probability of being in each bloc."""
-        return self._of_blocs(estimates.membership(self._posterior))
+        return self._of_blocs(readings.membership(self._posterior))
 
     def profiles(self) -> pd.DataFrame:
         """Each bloc's chance of each answer. Of two answers, it is that of the second or of yea."""
@@ -189,7 +189,7 @@ class TopicsFit(MeasurementFit):
 
     def shares(self) -> pd.DataFrame:
         """Documents by topics, in posterior means."""
-        model, rows = self._posterior.model, estimates.rows_of(self._posterior.model)
+        model, rows = self._posterior.model, readings.rows_of(self._posterior.model)
         shares = self._posterior.draws["share"].mean(axis=0, dtype=float)
         return self._flagged(pd.DataFrame(shares, rows, list(model.names)))
 

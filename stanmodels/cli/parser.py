@@ -143,7 +143,7 @@ def _measurement(add_parser: Callable[..., Any], name: str) -> Any:
     parser = add_parser(name, help=MEASUREMENTS[name], allow_abbrev=False)
     parser.add_argument("data", metavar="DATA", help="a data file, or a bundled data set")
     add, columns = parser.add_argument_group("model and data").add_argument, "COLUMN[,COLUMN]"
-    add("--names", metavar="COLUMN", help="with the rows' names; by default a first one of words")
+    add("--names", metavar="COLUMN", help="with the rows' names; by default the first of words")
     add("--ignore", type=listed, metavar=columns, help="columns that are no items or words")
     if name in ("ideal-points", "wordfish"):
         add("--positive", action="append", metavar="NAME", help="a row or party that is above zero")

@@ -5,7 +5,7 @@ them as arguments, under the notebook's names.
 """
 
 import numpy as np
-from scipy import integrate, optimize, special, stats
+from scipy import integrate, linalg, optimize, special, stats
 
 
 def shortest_interval(distribution):
@@ -251,14 +251,15 @@ def dirichlet_process(cases, severe):
 
 
 def ideal_points(votes):
-    """By Albert and Chib's Gibbs sampler. The positions have a normal prior and are standardised
-    afterwards, which moves these answers by less than their tolerances."""
+    """By Albert and Chib's Gibbs sampler. Standardised positions lie on a sphere, on which their
+    conditional is von Mises and Fisher's."""
     cast = votes.drop(columns=["party", "state", "icpsr"])
     yea, nay = cast.isin([1, 2, 3]).to_numpy(), cast.isin([4, 5, 6]).to_numpy()
     divides = yea.any(axis=0) & nay.any(axis=0)
     side, rng = (1.0 * yea - nay)[:, divides], np.random.default_rng(1)
     x, items, kept = np.where(votes.party == "R", 1.0, -1.0), np.zeros((2, side.shape[1])), []
-    for _ in range(12_000):
+    sphere = linalg.helmert(len(x)) * np.sqrt(len(x) - 1)
+    for _ in range(8_000):
         design = np.column_stack([x, np.ones(len(x))])
         eta = design @ items
         share = np.where(side == 0, 1, special.ndtr(side * eta)) * (1 - rng.random(eta.shape))
@@ -266,10 +267,11 @@ def ideal_points(votes):
         covariance = np.linalg.inv(design.T @ design + np.eye(2) / 4)
         noise = np.linalg.cholesky(covariance) @ rng.normal(size=items.shape)
         items = covariance @ design.T @ latent + noise
-        precision = items[0] @ items[0] + 1
-        x = rng.normal((latent - items[1]) @ items[0] / precision, precision**-0.5)
-        kept.append((x - x.mean()) / x.std(ddof=1))
-    draws, place = np.array(kept[2000:]), votes.index.get_loc
+        pull = sphere @ (latent - items[1]) @ items[0]
+        size = np.linalg.norm(pull)
+        x = stats.vonmises_fisher.rvs(pull / size, size, random_state=rng)[0] @ sphere
+        kept.append(x)
+    draws, place = np.array(kept[1000:]), votes.index.get_loc
     medians = [np.median(draws[:, votes.party == party], axis=1).mean() for party in "RD"]
     return {
         "10.1": ((~divides).sum(),),

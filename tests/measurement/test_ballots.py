@@ -31,6 +31,7 @@ def read(data, long=None, members=None, **coding):
         (SENATE, {}),
         (SENATE.reset_index(), {}),
         (VOTES, {}),
+        (VOTES.assign(who=VOTES.index).reset_index(drop=True), {}),
         (VOTES.astype("boolean"), {}),
         (2 * VOTES - 1, {}),
         (VOTES.fillna(9), {"missing": [9]}),

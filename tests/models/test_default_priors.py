@@ -123,7 +123,7 @@ def test_gibbs_has_the_default_priors(family, effect):
     data = simulate(family, rows=18, seed=4, groups=3)
     arguments = ("y ~ x * d + C(h)" + effect, data, family)
     gibbs = fit(*arguments, method="gibbs", draws=2500, thin=6)
-    nuts = fit(*arguments, draws=2500)
+    nuts = fit(*arguments, method="nuts", draws=2500)
     rows = [row for row in nuts.summary().index if not row.startswith(("dp", "sigma2"))]
     ours, theirs = (x.summary([0.25, 0.5, 0.75]).loc[rows].filter(like="%") for x in (gibbs, nuts))
     assert "NUTS" in nuts._posterior.strategy

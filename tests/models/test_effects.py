@@ -24,7 +24,7 @@ from stanmodels.models.regression.families import FAMILIES
 @pytest.mark.parametrize("family", PLAIN_FAMILIES)
 @pytest.mark.parametrize(("rows", "groups"), [(160, 80), (400, 4)], ids=["many", "large"])
 def test_normal_effects_need_no_tuning(family, rows, groups):
-    result = fit("y ~ x + (1 | g)", simulate(family, rows, groups=groups), family)
+    result = fit("y ~ x + (1 | g)", simulate(family, rows, groups=groups), family, method="nuts")
     assert result.converged and not was_escalated(result)
     assert list(result.effects().index) == [str(g) for g in range(groups)]
 

@@ -153,3 +153,8 @@ def mixture_start(model: Mixture, options: Options) -> MixtureStart:
     points = stan.encode(draws).reshape(options.chains, model.settling, -1)
     covariance = points.var(axis=1).mean(axis=0)
     return MixtureStart(stan, points[0].mean(axis=0), covariance, True, points=points[:, -1].copy())
+
+
+def telling(profiles: Floats) -> Ints:
+    """Each topic's words, by their part in its divergence from the average topic."""
+    return np.argsort(-profiles * np.log(profiles / profiles.mean(axis=0)), axis=1)

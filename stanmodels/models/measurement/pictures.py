@@ -10,8 +10,8 @@ from matplotlib.figure import Figure
 
 from stanmodels.core.posterior import Posterior
 from stanmodels.errors import ModelError
-from stanmodels.models.measurement import estimates
-from stanmodels.models.measurement.topics import telling
+from stanmodels.models.measurement import readings
+from stanmodels.models.measurement.mixture import telling
 from stanmodels.report.figures import canvas, marks
 
 if TYPE_CHECKING:
@@ -48,7 +48,7 @@ def positions(
 ) -> Figure:
     """In order, by party. With several dimensions and none chosen, a map of the first two."""
     model, entries = posterior.model, []
-    own = estimates.on_dimension(posterior, "position", dimension or 1)
+    own = readings.on_dimension(posterior, "position", dimension or 1)
     mean, low, high = marks.bounds(own, probability, posterior.widening)
     is_map, is_named = dimension is None and model.dimensions > 1, len(mean) <= MAX_NAMED
     if is_map:

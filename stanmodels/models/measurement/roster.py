@@ -35,15 +35,15 @@ def is_text(column: pd.Series) -> bool:
 
 
 def named(frame: pd.DataFrame, layout: Layout) -> pd.DataFrame:
-    """Indexed by the rows' names. Unless stated, those are a first column of distinct words."""
+    """Indexed by the rows' names. Unless stated, those are the first column of distinct words."""
     require_unique(frame.columns, "column")
     require_columns(frame, layout.columns)
     if frame.empty:
         raise DataError("The data have no rows, or no columns.")
-    name, first = layout.names, frame.iloc[:, 0]
-    is_unnamed = frame.index.name is None and frame.index.dtype.kind == "i"
-    if name is None and is_unnamed and is_text(first) and first.nunique() > max(4, len(frame) / 2):
-        name = frame.columns[0]
+    name = layout.names
+    if name is None and frame.index.name is None and frame.index.dtype.kind == "i":
+        words = (x for x in frame if x not in layout.columns and is_text(frame[x]))
+        name = next((x for x in words if frame[x].nunique() > max(4, len(frame) * 0.8)), None)
     if name is not None:
         if frame[name].isna().any():
             raise DataError(f"{name!r} names the rows, but one of its cells is empty.")

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 SWEEPS = 10  # between two draws
 WARMUP = 100
+FEW_TOKENS = 50_000
 
 
 @partial(compiled, fastmath=True)
@@ -78,4 +79,5 @@ class TopicGibbs:
             return model.judged(Posterior(model, model.completed(draws), options, {}, strategy))
 
         chains = [model.chain(options.rng(Stream.CHAINS, i)) for i in range(options.chains)]
-        return until_converged(chains, options, warmup, finish)
+        is_small = model.grid.values.sum() < FEW_TOKENS
+        return until_converged(chains, options, warmup, finish, doublings=4 if is_small else 2)

@@ -19,7 +19,7 @@ from stanmodels.core.protocol import Method
 from stanmodels.core.variables import Variable
 from stanmodels.inference.nuts import Nuts
 from stanmodels.inference.threaded_chains import Chain
-from stanmodels.models.measurement.mixture import Mixture, mixture_start
+from stanmodels.models.measurement.mixture import Mixture, mixture_start, telling
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -123,8 +123,3 @@ class Topics(Mixture):
 class _JudgedNuts(Nuts[Any]):
     def sample(self, model: Topics, options: Options) -> Posterior[Topics]:
         return model.judged(super().sample(model, options))
-
-
-def telling(profiles: Floats) -> Ints:
-    """Each topic's words, by their part in its divergence from the average topic."""
-    return np.argsort(-profiles * np.log(profiles / profiles.mean(axis=0)), axis=1)

@@ -71,7 +71,8 @@ def group_methods(term: Varying) -> Mapping[str, Method[Regression]]:
 def group_start(model: Regression, term: Varying) -> GroupStart:
     """It is kept with the model, whose evidence needs it again."""
     if "group_start" not in vars(model):
-        start = in_either_form(partial(_by_turns, term), model)
+        with np.errstate(all="ignore"):  # a search that goes astray says so in `found`
+            start = in_either_form(partial(_by_turns, term), model)
         for one in (model, start.parameterisation.model):
             vars(one)["group_start"] = start
     return vars(model)["group_start"]
