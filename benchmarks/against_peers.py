@@ -120,7 +120,7 @@ def race(workload, family, data, peers, options):
     with tempfile.TemporaryDirectory() as folder:
         data.to_csv(Path(folder, "data.csv"), index=False)
         plain = [] if "slope" in data or family in WIDER else ["plain Stan"]
-        for name in (*OURS, *peers, *plain):
+        for name in (x for x in (*OURS, *peers, *plain) if re.search(options.contestants, x)):
             contestant, runs = Contestant(name, family, folder, options), []
             for seed in SEEDS:
                 if (result := contestant.run(seed)) is None:
@@ -150,6 +150,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rscript", default="Rscript")
     parser.add_argument("--only", default="", help="run the workloads whose name matches this")
+    parser.add_argument("--contestants", default="", help="and the contestants that match this")
     parser.add_argument(
         "--limit", type=float, default=100, help="seconds for a run and its compile"
     )

@@ -22,9 +22,13 @@ def cases():
     listed = {family: (family, "", {}) for family in FAMILIES}
     for term in ("(1 | g)", "dp(g)"):
         for family in ("normal", "ordered_probit" if "dp" in term else "ordered_logit"):
-            listed[f"{family} + {term}"] = (family, f" + {term}", {})
+            listed[f"{family} + {term}"] = (
+                family,
+                f" + {term}",
+                {"replications": 60} if "dp" in term else {},
+            )
     for family in ("normal", "ordered_logit"):
-        listed[f"{family} + (1 + x1 | g)"] = (family, " + (1 + x1 | g)", {})
+        listed[f"{family} + (1 + x1 | g)"] = (family, " + (1 + x1 | g)", {"replications": 100})
     listed["multinomial_logit + (1 | g)"] = ("multinomial_logit", " + (1 | g)", {})
     listed["ordered_logit, scale"] = ("ordered_logit", "", {"submodels": {"scale": "~ x1"}})
     listed["ordered_logit + cs(x2)"] = ("ordered_logit", " + cs(x2)", {})

@@ -44,12 +44,9 @@ def race(family, name, folder):
     data[own] = (data[own] - data[own].mean()) / data[own].std()
     data.to_csv(path, index=False)
     row = {"model": f"{family}, {name}"}
-    for engine in ("embedded", "cmdstan"):
-        if engine == "cmdstan":
-            stm.fit(formula, data.head(200), family, engine=engine, chains=1, draws=10)  # compiles
-        fit, seconds = common.timed(stm.fit, formula, data, family, engine=engine, seed=1)
-        row |= {engine: rate(fit.draws(), seconds), f"{engine} s": seconds}
-        row[f"{engine} converged"] = fit.converged
+    stm.fit("vote ~ 1", data, "multinomial_logit", engine="embedded")  # loads the libraries
+    fit, seconds = common.timed(stm.fit, formula, data, family, engine="embedded", seed=1)
+    row |= {"ours": rate(fit.draws(), seconds), "s": seconds, "converged": fit.converged}
     seconds = float(in_r(family, path).split()[-1])
     return row | {"peer": rate(pd.read_csv(path), seconds)}
 

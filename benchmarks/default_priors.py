@@ -204,7 +204,10 @@ def run(family, source, formula, extra=""):
         data = data[data[formula.split()[0]].isin(options["order"])] if "order" in options else data
     fit = stm.fit(formula, data, family, **options)
     with warnings.catch_warnings(action="ignore"):
-        estimate, se = maximum_likelihood(fit._posterior.model)
+        try:
+            estimate, se = maximum_likelihood(fit._posterior.model)
+        except ValueError:  # statsmodels found no maximum with a covariance
+            return {"data": source, "family": family, "rows": fit.n, "converged": fit.converged}
     ours = fit.summary().loc[estimate.index]
     wide = {x: stm.Normal(estimate[x], 100 * se[x]) for x in estimate.index}
     flat = stm.fit(formula, data, family, priors=wide, **options).summary().loc[estimate.index]

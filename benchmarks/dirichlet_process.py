@@ -1,22 +1,9 @@
-"""The cost of dp() against plain fits, and the steadiness of its marginal likelihood on socatt."""
-
-import sys
+"""The steadiness of a Dirichlet process's marginal likelihood on socatt."""
 
 import common
 import numpy as np
 
 import stanmodels as stm
-
-
-def per_row():
-    """Ordered probit, 512 simulated rows, 11 predictors, at default settings."""
-    data = common.simulated("ordered_probit", 512, 11)
-    options = {"family": "ordered_probit", "seed": 2, "engine": "embedded"}
-    plain = np.median([common.timed(stm.fit, "y ~ .", data, **options)[1] for _ in range(5)])
-    fit, seconds = common.timed(stm.fit, "y ~ . + dp()", data, **options)
-    ess = fit.summary().filter(regex="^x", axis=0).ess_bulk.min()
-    cost = seconds * 1000 / ess / plain
-    common.show([{"plain": plain, "dp": seconds, "ess": ess, "plain fits per ESS 1,000": cost}])
 
 
 def socatt():
@@ -33,5 +20,4 @@ def socatt():
 
 if __name__ == "__main__":
     common.use_one_core()
-    for part in sys.argv[1:] or ["per_row", "socatt"]:
-        {"per_row": per_row, "socatt": socatt}[part]()
+    socatt()

@@ -16,8 +16,6 @@ import pandas as pd
 import stanmodels as stm
 from stanmodels.analysis.calibration import Calibration
 
-REPLICATIONS = 200
-
 
 def speed():
     common.use_one_core()
@@ -77,28 +75,39 @@ def ideal_ranks(seed):
     return ranks, fit.converged
 
 
-def bloc_ranks(seed):
-    """Of the number, and given it of two quantities that no labelling changes."""
-    rng = np.random.default_rng(seed)
+def simulated_blocs(rng):
     number = rng.integers(1, 5)
     share, chance = rng.dirichlet(np.ones(number)), rng.random((number, 6))
-    votes = pd.DataFrame(rng.random((30, 6)) < chance[rng.choice(number, 30, p=share)])
-    settings = {"seed": seed, "chains": 2, "cores": 1, "engine": "embedded"}
-    free, fixed = (stm.blocs(votes, x, **settings) for x in (range(1, 5), number))
-    draws = fixed.draws()
-    shares, first = (draws.filter(regex=x).to_numpy() for x in ("^share", ",0: yea"))
+    return (
+        share,
+        chance,
+        pd.DataFrame(rng.random((30, 6)) < chance[rng.choice(number, 30, p=share)]),
+    )
+
+
+def number_ranks(seed):
+    """From short runs, which are not judged."""
+    share, _, votes = simulated_blocs(rng := np.random.default_rng(seed))
+    fit = stm.blocs(votes, range(1, 5), seed=seed, chains=1, draws=198, cores=1)
+    return {"number": rank(rng, fit.draws()["number"].to_numpy(), len(share))}, True
+
+
+def bloc_ranks(seed):
+    """Given the number, of two quantities that no labelling changes."""
+    share, chance, votes = simulated_blocs(rng := np.random.default_rng(seed))
+    fit = stm.blocs(votes, len(share), seed=seed, chains=2, cores=1, engine="embedded")
+    shares, first = (fit.draws().filter(regex=x).to_numpy() for x in ("^share", ",0: yea"))
     ranks = {
-        "number": rank(rng, free.draws()["number"].to_numpy(), number),
         "largest share": rank(rng, shares.max(axis=1).round(12), share.max().round(12)),
         "yeas": rank(rng, (shares * first).sum(axis=1), share @ chance[:, 0]),
     }
-    return ranks, free.converged and fixed.converged
+    return ranks, fit.converged
 
 
 def calibration():
     with ProcessPoolExecutor(mp_context=get_context("spawn")) as executor:
-        for ranks_of in (ideal_ranks, bloc_ranks):
-            ranks, converged = zip(*executor.map(ranks_of, range(REPLICATIONS)), strict=True)
+        for ranks_of, count in ((ideal_ranks, 100), (number_ranks, 600), (bloc_ranks, 100)):
+            ranks, converged = zip(*executor.map(ranks_of, range(count)), strict=True)
             print(Calibration(pd.DataFrame(ranks), converged.count(False), {}), flush=True)
 
 

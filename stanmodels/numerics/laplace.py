@@ -11,6 +11,7 @@ Gradient = Callable[[Floats], tuple[float, Floats]]
 MAX_STEPS = 80
 DIFFERENCE = 1e-4
 MAX_FIRST_STEP = 3.0
+STALLED = 12  # halvings of a step
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +54,8 @@ def laplace(evaluate: Gradient, start: Floats, tolerance: float = 0.02) -> Lapla
                 break
             step /= 2
         else:
+            break
+        if halvings > STALLED and new_log_density - log_density < 1e-6:
             break
         point, log_density, gradient = point + step, new_log_density, new_gradient
     return Laplace(point, identity, found=not len(start))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -10,34 +10,18 @@ from numpy.typing import ArrayLike
 
 from stanmodels.arrays import Floats, Ints
 from stanmodels.core.draws import Draws
-from stanmodels.data.types import Rows
 from stanmodels.models.regression.coordinates import Coordinates
-from stanmodels.models.regression.dirichlet.process import SCALES, Dirichlet
 from stanmodels.models.regression.dirichlet.stick_breaking import first_coordinates
 from stanmodels.models.regression.merging import merge
 from stanmodels.models.regression.stan_target import StanTarget
 from stanmodels.numerics.laplace import Gradient
 
 if TYPE_CHECKING:
+    from stanmodels.models.regression.dirichlet.process import Dirichlet
     from stanmodels.models.regression.model import Regression
 
 STEP = 1e-4
 MAX_WITHIN = 0.4  # of a predictor's variance
-
-
-@dataclass(frozen=True, eq=False)
-class _Given(Dirichlet):
-    """Its location is the uncentred one, which the prior is on."""
-
-    stan_file, stan_addend = "regression/dirichlet/given.stan", "unit_effect[unit]"
-    stan_likelihood = ""
-
-    @property
-    def shifts_location(self) -> bool:
-        return False
-
-    def stan_data(self, rows: Rows) -> dict[str, ArrayLike]:
-        return {"unit": rows.groups[self.places[0]] + 1}
 
 
 @dataclass(frozen=True)
@@ -78,13 +62,14 @@ class GivenUnits:
         self.unit: Ints = merged.rows.groups[place]
         self.units = int(self.unit.max()) + 1
         given = replace(model)
-        own = _Given(*(getattr(process, one.name) for one in fields(process)))
-        vars(given).update(terms=(*model.terms[:-1], own), merged=merged)
+        vars(given).update(terms=(*model.terms[:-1], process.given()), merged=merged)
         latent = (*self.coordinates.latent, _Effects(self.units))
         self.target = StanTarget(replace(self.coordinates, model=given, latent=latent)).target
         places = self.coordinates.layout.places
         # The urn moves these, and HMC the rest.
-        self.scales: dict[str, int] = {x: places[x].start for x in SCALES if x in places}
+        self.scales = {
+            x.name: places[x.name].start for x in process.variables() if x.name in places
+        }
         self.moved = np.setdiff1d(np.arange(self.size), list(self.scales.values()))
         self.slopes, self.directions, self.shifts = self._between(self.coordinates)
 

@@ -190,6 +190,9 @@ class Dirichlet(Effect):
             "laplace": CorrectedLaplace(partial(prior_proposals, self), nuts),
         }
 
+    def given(self) -> Dirichlet:
+        return _Given(self.design, self.parameter, self.error_variance)
+
     def route(self, model: Regression) -> str:
         return "laplace" if self.rescaled else "urn"
 
@@ -260,3 +263,18 @@ class Dirichlet(Effect):
         from stanmodels.models.regression.dirichlet.cluster_figures import clusters
 
         return {"The number of occupied clusters.": partial(clusters, view="number")}
+
+
+@dataclass(frozen=True, eq=False)
+class _Given(Dirichlet):
+    """Each unit's effect is a parameter. The location is uncentred, as its prior has it."""
+
+    stan_file, stan_addend = "regression/dirichlet/given.stan", "unit_effect[unit]"
+    stan_likelihood = ""
+
+    @property
+    def shifts_location(self) -> bool:
+        return False
+
+    def stan_data(self, rows: Rows) -> dict[str, ArrayLike]:
+        return {"unit": rows.groups[self.places[0]] + 1}

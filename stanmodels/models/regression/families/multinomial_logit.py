@@ -12,6 +12,7 @@ from stanmodels.models.regression.families.links import LOGIT
 class MultinomialLogit(Family):
     name, title, kind = "multinomial_logit", "Multinomial logit", "nominal"
     parameters = (Parameter("eta", LOGIT, centred_on_zero),)
+    cost = 1.5
 
     def log_likelihood(self, y: Floats, trials: Floats, values: Values) -> Floats:
         layers = _below_the_top(values["eta"])

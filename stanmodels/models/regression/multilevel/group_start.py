@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from stanmodels.models.regression.model import Regression
     from stanmodels.models.regression.terms.varying import Varying
 
-MAX_ROUNDS, UNDAMPED = 40, 6
+MAX_ROUNDS, UNDAMPED, MAX_FAILURES = 40, 6, 3
 SETTLED, NEAR, ASTRAY = 0.25, 1.0, 5.0  # the length of a round's move, in posterior SDs
 MAX_SHAPE_STEP, MAX_WIDENING = 1.5, 4.0
 MAX_DENSE = 150
@@ -86,7 +86,7 @@ def _by_turns(term: Varying, model: Regression) -> GroupStart:
     is_near = settled = False
     shapes = likelihood.shapes
     reach, last = np.full(len(shapes), MAX_SHAPE_STEP), np.zeros(len(shapes))
-    best = None  # the round that moved least, in case that none settles
+    failures, best = 0, None  # `best` is the round that moved least, in case that none settles
     for number in range(MAX_ROUNDS):
         mixed = LinearMixed(likelihood, likelihood.expanded(point, spreads, tilt))
         moved = np.inf
@@ -101,6 +101,8 @@ def _by_turns(term: Varying, model: Regression) -> GroupStart:
         step[shapes] = last = np.clip(step[shapes], -reach, reach)
         point, gain = _uphill(mixed, point, step, spreads, tilt)
         distance = max(moved, dense) if marginal.found else np.inf
+        if (failures := failures + (moved < np.inf and not marginal.found)) == MAX_FAILURES:
+            break
         if settled := distance < SETTLED and gain < 0.01 * len(point):
             break
         if best is None or distance <= best[0]:

@@ -2,7 +2,7 @@
 
 Every draw gets the average over a sample of the rows, and some also get that over all. The gap
 between the two is small and almost linear in the parameters, so a regression gives it for the rest.
-If that leaves more than a hundredth of the posterior SD, everything is computed in full.
+If that leaves more than 4% of the posterior SD in a draw, everything is computed in full.
 """
 
 from __future__ import annotations
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 SAMPLED_ROWS, MIN_ROWS = 2_000, 10_000
 MAX_SUBGROUPS = 8
-MAX_ERROR = 0.01
+MAX_ERROR = 0.04  # it moves a mean by a fifth of the Monte Carlo error of 4,000 draws
 
 
 def computed(compute: Callable[[Scene], Floats], scene: Scene) -> Floats:
