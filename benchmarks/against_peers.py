@@ -160,7 +160,8 @@ def main():
         if re.search(options.only, name):
             table = race(name, *workload, options)
             if RESULTS.exists():
-                table = pd.concat([pd.read_csv(RESULTS).query("workload != @name"), table])
+                table = pd.concat([pd.read_csv(RESULTS), table])
+                table = table.drop_duplicates(["workload", "contestant"], keep="last")
             table.round(3).to_csv(RESULTS, index=False)
     draw(pd.read_csv(RESULTS), list(workloads()), common.HERE.parent / "docs" / "speed.png")
 

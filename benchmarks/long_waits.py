@@ -1,4 +1,11 @@
-"""Seconds of one core, at default settings, for large fits and the calls that follow them."""
+"""Seconds of one core, at default settings, for large fits and the calls that follow them.
+
+Given the path of an Rscript, it also times lme4's and ordinal's point estimates of the same models.
+"""
+
+import subprocess
+import sys
+import tempfile
 
 import common
 import numpy as np
@@ -6,6 +13,7 @@ import pandas as pd
 
 import stanmodels as stm
 
+LIMIT = 100
 VOTERS = "age + female + collegeed + racef + famincr + bornagain"
 
 
@@ -17,7 +25,20 @@ def timed(name, function, *arguments, **options):
 
 
 def fit(name, formula, data, family="ordered_logit"):
-    return timed(name, stm.fit, formula, data, family, seed=1, engine="embedded")
+    result = timed(name, stm.fit, formula, data, family, seed=1, engine="embedded")
+    if sys.argv[1:] and "|" in formula:
+        print(f"  {peer(family, formula, data)}", flush=True)
+    return result
+
+
+def peer(family, formula, data):
+    with tempfile.NamedTemporaryFile(suffix=".csv") as file:
+        data.to_csv(file.name, index=False)
+        command = [sys.argv[1], common.HERE / "peers" / "mixed.R", family, formula, file.name]
+        try:
+            return subprocess.check_output(command, text=True, timeout=LIMIT)
+        except subprocess.TimeoutExpired:
+            return f"over {LIMIT} s"
 
 
 def crossed():

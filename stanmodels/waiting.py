@@ -43,12 +43,12 @@ def stoppable(job: Callable[[], T], stop: Event) -> T:
         _stop.reset(token)
 
 
-def watched(items: Iterable[T], title: str, total: int | None = None) -> Iterator[T]:
+def watched(items: Iterable[T], title: str) -> Iterator[T]:
     stop = stop_signal()
     if shows_progress():
         from tqdm import tqdm
 
-        items = tqdm(items, title, total, leave=False, file=sys.stderr, delay=PATIENCE)
+        items = tqdm(items, title, leave=False, file=sys.stderr, delay=PATIENCE)
     for item in items:
         if stop.is_set():
             raise KeyboardInterrupt

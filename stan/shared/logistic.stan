@@ -2,6 +2,7 @@
 #include shared/far_logistic.stan
 #else
 vector log_logistic(vector x) {
-  return log(inv_logit(x));
+  vector[rows(x)] chance = inv_logit(x);  // apart, or stanc takes the slower log_inv_logit
+  return log(chance);
 }
 #end

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from stanmodels.arrays import Floats, Ints
+from stanmodels.arrays import Floats
 from stanmodels.core.observations import Observations
 
 _ABOUT = 10
@@ -16,8 +16,11 @@ class Bins:
     edges: Floats  # each belongs to the class above it, and both ends are open
     labels: tuple[str, ...]
 
-    def of(self, values: np.ndarray) -> Ints:
-        return np.searchsorted(self.edges, values, side="right")
+    def of(self, values: np.ndarray) -> np.ndarray:
+        classes = np.zeros(values.shape, np.int16)
+        for edge in self.edges:  # with so few, several times as fast as searchsorted
+            classes += values >= edge
+        return classes
 
 
 def bins_for(observed: Observations) -> Bins:

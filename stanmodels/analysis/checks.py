@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -19,6 +20,7 @@ from stanmodels.core.protocol import Model
 from stanmodels.errors import LimitError, ModelError
 from stanmodels.numerics.intervals import check_probability
 
+MIN_DRAWS, MAX_DRAWS, SIMULATED = 200, 1000, 3_000_000  # by default; the last is draws x rows
 MAX_SHARES = 50_000_000  # subgroups x classes x draws
 
 
@@ -145,22 +147,23 @@ class PredictiveCheck:
             members, weights = np.split(order, ends[:-1]), part.weights
             actual = _by_group(compute, y[None], weights, members)
             observed.append(np.repeat(actual, part.draws, axis=0))
-            replicated += [
-                _by_group(compute, block, weights, members) for block in part.replication.outcomes()
-            ]
+            replicated += [_by_group(compute, block, weights, members) for block in part.outcomes()]
         return np.vstack(observed), np.vstack(replicated), groups
 
 
 def predictive_check(
     posterior: Posterior[Model],
     groups: str = "known",
-    draws: int | None = 1000,
+    draws: int | Literal["auto"] | None = "auto",
     seed: int | None = None,
 ) -> PredictiveCheck:
     """Simulates the fitted cases once for each of `draws` evenly spaced draws.
 
     groups: "known" keeps each group's effect, "new" draws it afresh, "average" draws one per case.
     """
+    if draws == "auto":
+        rows = posterior.model.observations() if posterior.model.has_data else None
+        draws = int(np.clip(SIMULATED // len(rows.y) if rows else 0, MIN_DRAWS, MAX_DRAWS))
     parts = []
     for model, own, own_seed in posterior.parts(draws, seed):
         if not isinstance(model, Simulates) or not (observed := model.observations()):

@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.special import logsumexp
 
 from stanmodels.analysis.evidence.marginal import require_likelihood
-from stanmodels.arrays import Floats
+from stanmodels.arrays import Floats, Ints
 from stanmodels.core.capabilities import Cases, Pointwise
 from stanmodels.core.options import Stream
 from stanmodels.core.posterior import Posterior
@@ -22,8 +22,9 @@ MAX_ROWS_IN_FULL = 20_000
 MAX_CELLS = 250_000_000
 SUBSAMPLE = 4_000
 ROUGH_DRAWS = 200
-# With a case's own effect integrated out, its weights hardly vary, and fewer draws will do.
-MANY_CASES, STEADY_DRAWS = 2_000, 400
+# Among many cases, most have weights that hardly vary, for which a few draws will do. The others,
+# by their Pareto k or their share of p_loo, get all draws.
+MANY_CASES, STEADY_DRAWS, STEADY_K, STEADY_INFLUENCE = 500, 400, 0.5, 0.05
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -82,6 +83,15 @@ def log_likelihood(posterior: Posterior[Model]) -> Floats:
     return np.concatenate(parts)
 
 
+def _representative(table: Floats, count: int) -> Ints:
+    """Draws evenly spaced by their distance from the mean, which the total log likelihood follows.
+    So they have nearly the mean log likelihood of all. `table` is (chains, draws, parameters)."""
+    centred = (table - table.mean(axis=(0, 1))).reshape(-1, table.shape[2])
+    distances = (np.linalg.qr(centred)[0] ** 2).sum(axis=1)
+    step = max(1, len(centred) // count)
+    return np.sort(np.argsort(distances)[step // 2 :: step])
+
+
 def loo(posterior: Posterior[Model], subsample: int | None = None) -> Loo:
     model, draws = posterior.model, posterior.draws
     if model.prior_only:
@@ -108,15 +118,18 @@ def loo(posterior: Posterior[Model], subsample: int | None = None) -> Loo:
 
     sampled = [row for row in posterior.main_rows if posterior.variable_of[row].role != "derived"]
     relative_ess = float(np.nanmean(mixing.ess_mean(posterior.table(sampled)))) / len(draws)
-    if cases.is_integrated and len(chosen) > MANY_CASES:
-        step = max(1, len(draws) // STEADY_DRAWS)
-        draws, relative_ess = draws.take(slice(None, None, step)), min(relative_ess * step, 1)
-    for places, values in cases.blocks(draws, chosen):
-        shares, k[places] = smoothed(-values.T, relative_ess)
-        top = values.max(axis=0)
-        chances = np.exp(values - top)
-        elpd[places] = np.log(np.einsum("cd,dc->c", shares, chances)) + top
-        fitted[places] = np.log(chances.mean(axis=0)) + top
+    passes, left = [draws], chosen
+    if len(chosen) > MANY_CASES and (cases.is_integrated or model.geometry == "regular"):
+        passes.insert(0, draws.take(_representative(posterior.table(sampled), STEADY_DRAWS)))
+    for some in passes:
+        share = min(relative_ess * len(draws) / len(some), max(relative_ess, 1))
+        for places, values in cases.blocks(some, left):
+            shares, k[places] = smoothed(-values.T, share)
+            top = values.max(axis=0)
+            chances = np.exp(values - top)
+            elpd[places] = np.log(np.einsum("cd,dc->c", shares, chances)) + top
+            fitted[places] = np.log(chances.mean(axis=0)) + top
+        left = left[~(k[left] < STEADY_K) | ~(fitted[left] - elpd[left] < STEADY_INFLUENCE)]
     total, total_fitted, subsampling_se = weights @ elpd, weights @ fitted, 0.0
     if subsample < size:
         errors, per_pick = elpd[chosen] - rough_elpd, weights.sum() / subsample

@@ -1,7 +1,8 @@
 """Observed and simulated outcomes, counted by class within subgroups."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse
@@ -12,6 +13,8 @@ from stanmodels.arrays import Floats, Ints
 from stanmodels.core.capabilities import Replication
 from stanmodels.core.observations import Observations
 
+MAX_KEPT = 20_000_000
+
 
 @dataclass(frozen=True, eq=False)
 class Simulated:
@@ -20,6 +23,15 @@ class Simulated:
     observed: Observations
     replication: Replication
     draws: int
+
+    def outcomes(self) -> Iterable[np.ndarray]:
+        """In blocks of draws. They are kept, unless they are very many."""
+        is_small = self.draws * len(self.replication.row_of) <= MAX_KEPT
+        return self._kept if is_small else self.replication.outcomes()
+
+    @cached_property
+    def _kept(self) -> list[np.ndarray]:
+        return list(self.replication.outcomes())
 
     @property
     def weights(self) -> Floats:
@@ -81,6 +93,6 @@ def _one(part: Simulated, bins: Bins, cells: sparse.csr_array) -> tuple[Floats, 
     else:
         row_of = part.replication.row_of
         members, trials = (both[:, row_of] * part.weights).tocsr(), sample.trials[row_of]
-        replicated = np.vstack([summed(members, x / trials) for x in part.replication.outcomes()])
+        replicated = np.vstack([summed(members, x / trials) for x in part.outcomes()])
     crossed = replicated[:, -size:, :size].mean(axis=0)
     return observed, replicated[:, :-size], cells @ sample.weights, crossed

@@ -8,7 +8,7 @@ from concurrent.futures import Executor
 from functools import cached_property
 from os import PathLike, fspath
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -119,7 +119,7 @@ class Fit:
         *,
         groups: str = "known",
         seed: int | None = None,
-        draws: int | None = 1000,
+        draws: int | Literal["auto"] | None = "auto",
     ) -> PredictiveCheck:
         """The data against data simulated from the posterior, or from the prior alone.
 

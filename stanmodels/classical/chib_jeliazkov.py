@@ -17,7 +17,7 @@ from scipy.linalg import solve_triangular
 from stanmodels.arrays import Floats
 from stanmodels.classical.linear import cholesky_factor
 from stanmodels.errors import EvidenceError
-from stanmodels.numerics.bridge import covariance_root, evaluate, evaluate_at_draws, split_in_time
+from stanmodels.numerics.bridge import at_draws, covariance_root, evaluate, split_in_time
 from stanmodels.numerics.evidence import Evidence
 from stanmodels.numerics.mixing import log_mean
 
@@ -35,7 +35,7 @@ def chib_jeliazkov(
     """
     chains, _, dim = draws.shape
     early, late = (half.reshape(-1, dim) for half in split_in_time(draws))
-    at_early, at_late = (evaluate_at_draws(log_density, half) for half in (early, late))
+    at_early, at_late = (at_draws(evaluate(log_density, half)) for half in (early, late))
     inverse_evidence, variance = [], 0.0
     # Draws lie too close to their own mean, so each half takes its point from the other.
     for points, at_points, others, at_others in (

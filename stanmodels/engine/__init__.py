@@ -1,8 +1,11 @@
 """The two ways to run a Stan program, behind one interface."""
 
+from collections.abc import Callable
+from typing import TypeVar
+
 from stanmodels.engine.embedded import Target
 from stanmodels.engine.installation import find_cmdstan, install_cmdstan
-from stanmodels.engine.interface import Chains, Settings
+from stanmodels.engine.interface import Chains, CompilationFailure, Settings
 from stanmodels.errors import EngineError, ModelError, Option, suggestion
 
 __all__ = [
@@ -13,8 +16,10 @@ __all__ = [
     "find_cmdstan",
     "install_cmdstan",
     "sample",
+    "with_fallback",
 ]
 
+T = TypeVar("T")
 ENGINES = ("auto", "cmdstan", "embedded")
 
 
@@ -31,6 +36,16 @@ def choose(engine: str) -> str:
             ".",
         )
     return "embedded"
+
+
+def with_fallback(run: Callable[[str], T], engine: str) -> tuple[T, bool]:
+    """`run` with the engine's name, and whether "auto" had to leave CmdStan."""
+    try:
+        return run(choose(engine)), False
+    except CompilationFailure:
+        if engine != "auto":
+            raise
+    return run("embedded"), True
 
 
 def sample(engine: str, target: Target, settings: Settings) -> Chains:

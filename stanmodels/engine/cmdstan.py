@@ -28,13 +28,14 @@ from stanmodels.engine.interface import (
 from stanmodels.errors import EngineError
 
 
-def compiled(code: str, threaded: bool = False, announce: bool = False) -> cmdstanpy.CmdStanModel:
+def compiled(target: Target, announce: bool = False) -> cmdstanpy.CmdStanModel:
     installation = find_cmdstan()
     if installation is None:
         raise EngineError("CmdStan was not found. Run `stanmodels install-cmdstan`.")
     if sys.platform == "win32":  # it finds the executables' libraries through PATH
-        os.environ.update(installation.environment())
-    return _opened(executable(code, installation, threaded, announce))
+        os.environ["PATH"] = installation.environment()["PATH"]
+    is_ours = bool(target.blocks)
+    return _opened(executable(target.code, installation, target.threads > 1, is_ours, announce))
 
 
 @cache
@@ -43,9 +44,7 @@ def _opened(path: Path) -> cmdstanpy.CmdStanModel:
 
 
 def sample(target: Target, settings: Settings) -> Chains:
-    model = compiled(
-        target.code, target.threads > 1, announce=bool(settings.progress) or sys.stderr.isatty()
-    )
+    model = compiled(target, announce=bool(settings.progress) or sys.stderr.isatty())
     with _workplace() as folder, _quiet(), progress_bar(settings):
         (folder / "data.json").write_text(target.json, encoding="utf-8")
         try:

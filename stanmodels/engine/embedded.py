@@ -27,6 +27,7 @@ from stanmodels.engine.interface import (
 from stanmodels.errors import EngineError, Option
 from stanmodels.waiting import stop_signal
 
+MAX_COPIED = 30_000_000  # characters of data; BridgeStan's copy takes ten bytes for each
 _compiler = threading.Lock()  # stanc is not re-entrant
 _LOADER = threading.current_thread()  # of stanli's library
 
@@ -139,6 +140,10 @@ class Target:
     def bridgestan(self) -> Any:
         """A `bridgestan.StanModel`. It answers only with propto=True and jacobian=True, which
         drops nothing from a program that uses `target +=` throughout."""
+        import bridgestan.compile
+
+        # Or on Windows it downloads BridgeStan's source, for libraries that stanli does not need.
+        bridgestan.compile.WINDOWS_PATH_SET = True
         return self._built(lambda mir: stanli.bridgestan_model(mir=mir, data=self.json))
 
     def _built(self, build: Callable[[str], Any]) -> Any:
@@ -153,6 +158,11 @@ class Target:
                 return build(_compiled(_with_generators(self.code)))
         except (RuntimeError, RuntimeWarning) as error:
             raise Refusal(str(error)) from error
+
+    @property
+    def is_large(self) -> bool:
+        """Whether its data are too many to be copied without need."""
+        return len(self.json) > MAX_COPIED
 
     @property
     def dimension(self) -> int:
@@ -200,7 +210,9 @@ class Target:
         return ""
 
     def log_density(self, point: Floats) -> float:
-        """Through BridgeStan; minus infinity where the program rejects the point."""
+        """Minus infinity where the program rejects the point."""
+        if self.is_large:
+            return self.gradient(point)[0]
         try:
             value = self.bridgestan.log_density(np.ascontiguousarray(point))
         except RuntimeError:

@@ -7,11 +7,12 @@ import re
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from platformdirs import user_cache_path
-
+from stanmodels.engine.cache import build_folder, cache_folder
 from stanmodels.errors import EngineError, Option
 
 OLDEST_CMDSTAN = (2, 37)
@@ -24,22 +25,21 @@ class Installation:
     variables: dict[str, str]  # what conda's activation sets; PATH holds only what it adds
 
     def environment(self) -> dict[str, str]:
-        """The environment for child processes. Our own is never changed."""
+        """For child processes."""
         environment = {**os.environ, **self.variables, "CMDSTAN": str(self.home)}
         paths = [self.variables.get("PATH"), os.environ.get("PATH")]
         if sys.platform == "win32":
             paths.append(str(self.home / "stan/lib/stan_math/lib/tbb"))
-        return environment | {"PATH": os.pathsep.join(filter(None, paths))}
-
-
-def cache_folder() -> Path:
-    return Path(os.environ.get("STANMODELS_CACHE") or user_cache_path("stanmodels")).absolute()
+        folders = os.pathsep.join(filter(None, paths)).split(os.pathsep)
+        return environment | {"PATH": os.pathsep.join(dict.fromkeys(folders))}
 
 
 def find_cmdstan() -> Installation | None:
     """The first recent CmdStan among $CMDSTAN, our own and cmdstanpy's ~/.cmdstan."""
     ours: dict[str, str] = {}
     if _activation_file().exists():
+        with suppress(EngineError):
+            build_folder()  # makes again any link that it was installed through
         ours = json.loads(_activation_file().read_text(encoding="utf-8"))
     named = [Path(home) for home in (os.environ.get("CMDSTAN"), ours.get("CMDSTAN")) if home]
     for home in (*named, *sorted(Path.home().glob(".cmdstan/cmdstan-*"), reverse=True)):
@@ -57,9 +57,10 @@ def install_cmdstan(progress: bool = True) -> Path:
     cache_folder().mkdir(parents=True, exist_ok=True)
     with FileLock(cache_folder() / "install.lock"):
         if find_cmdstan() is None:
-            prefix = cache_folder() / "cmdstan"
+            prefix = build_folder() / "cmdstan"
             try:
-                asyncio.run(_download(prefix, progress))
+                with ThreadPoolExecutor(1) as thread:  # a notebook's own has an event loop
+                    thread.submit(asyncio.run, _download(prefix, progress)).result()
                 variables = _activate(prefix)
             except Exception as error:
                 raise EngineError(

@@ -7,6 +7,7 @@ from typing import Generic
 from stanmodels.core.options import Options
 from stanmodels.core.posterior import Posterior
 from stanmodels.core.protocol import M, Method
+from stanmodels.inference.corrected_laplace import CorrectedLaplace
 
 
 @dataclass(frozen=True)
@@ -21,4 +22,7 @@ class Automatic(Generic[M]):
         """Whoever tunes NUTS wants it."""
         is_tuned = options.warmup is not None or options.adapt_delta is not None
         name = "nuts" if is_tuned or self.methods[self.route].refusal(model) else self.route
-        return self.methods[name].sample(model, replace(options, method=name))
+        method, short = self.methods[name], self.methods.get("short_hmc")
+        if isinstance(method, CorrectedLaplace) and short:
+            method = replace(method, otherwise=short, otherwise_name="short_hmc")
+        return method.sample(model, replace(options, method=name))

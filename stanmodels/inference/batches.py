@@ -1,7 +1,7 @@
 """Many independent jobs, here or on any concurrent.futures.Executor."""
 
 from collections.abc import Callable, Hashable, Mapping
-from concurrent.futures import Executor, ThreadPoolExecutor
+from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 from threading import Event
@@ -43,8 +43,11 @@ def run_all(
 
 
 def for_workers(options: Options, executor: Executor | None) -> Options:
-    """The engine is settled here, so that the draws do not depend on which worker takes a job."""
+    """The engine is settled here, so that the draws do not depend on which worker takes a job.
+    Workers on this machine find the same one, and so may still leave a CmdStan that fails."""
     if executor is None:
         return options
+    is_local = isinstance(executor, ThreadPoolExecutor | ProcessPoolExecutor)
     chosen = engine.choose(options.engine)
+    chosen = options.engine if is_local else chosen
     return replace(options, engine=chosen, cores=options.cores or 1, progress=False)

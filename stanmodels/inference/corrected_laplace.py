@@ -22,16 +22,17 @@ class _SetAside(Exception):
 @dataclass(frozen=True)
 class CorrectedLaplace(Generic[M]):
     find_start: FindStart[M]
-    nuts: Method[M]
+    otherwise: Method[M]
+    otherwise_name: str = "nuts"
 
     def refusal(self, model: M) -> None:
-        """What it cannot sample goes on to NUTS."""
+        """What it cannot sample goes on to the other method."""
 
     def sample(self, model: M, options: Options) -> Posterior[M]:
         try:
             return self._corrected(model, options)
         except _SetAside as reason:
-            posterior = self.nuts.sample(model, replace(options, method="nuts"))
+            posterior = self.otherwise.sample(model, replace(options, method=self.otherwise_name))
             after = f"after the Laplace approximation was set aside ({reason})"
             return replace(posterior, strategy=f"{posterior.strategy}, {after}")
 

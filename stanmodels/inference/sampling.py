@@ -8,8 +8,7 @@ from functools import partial
 from stanmodels import engine
 from stanmodels.core.options import Options, Stream
 from stanmodels.core.posterior import Posterior
-from stanmodels.core.protocol import M, Method
-from stanmodels.engine.interface import CompilationFailure
+from stanmodels.core.protocol import M
 from stanmodels.errors import LimitError, ModelError, Option, suggestion
 from stanmodels.inference.batches import for_workers, run_all
 from stanmodels.inference.versions import versions
@@ -35,19 +34,15 @@ def sample_posterior(model: M, options: Options) -> Posterior[M]:
             " for a longer run.",
         )
     with showing(options.progress):
-        posterior = _on_an_engine(method, model, options)
+        posterior, fell_back = engine.with_fallback(
+            lambda name: method.sample(model, replace(options, engine=name)), options.engine
+        )
+    if fell_back:
+        posterior = replace(
+            posterior, strategy=f"{posterior.strategy}, as CmdStan could not compile"
+        )
     posterior.versions.update(versions(posterior.options.engine))
     return posterior
-
-
-def _on_an_engine(method: Method[M], model: M, options: Options) -> Posterior[M]:
-    try:
-        return method.sample(model, replace(options, engine=engine.choose(options.engine)))
-    except CompilationFailure:
-        if options.engine != "auto":
-            raise
-    posterior = method.sample(model, replace(options, engine="embedded"))
-    return replace(posterior, strategy=f"{posterior.strategy}, as CmdStan could not compile")
 
 
 def sample_imputations(

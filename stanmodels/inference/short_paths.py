@@ -12,34 +12,42 @@ from typing import Generic
 import numpy as np
 
 from stanmodels.arrays import Floats
+from stanmodels.classical.hmc import DIVERGENT_ENERGY_ERROR
 from stanmodels.core.draws import Draws
 from stanmodels.core.options import Options, Stream
 from stanmodels.core.posterior import Posterior
-from stanmodels.core.protocol import M, Method
+from stanmodels.core.protocol import M
 from stanmodels.inference.escalation import thinned
+from stanmodels.inference.nuts import Nuts
 from stanmodels.inference.start import FindStart, Start
 from stanmodels.inference.threaded_chains import Chain, is_final, until_converged
 from stanmodels.numerics.laplace import Gradient
 
 PATH, MAX_STEPS = 2.1, 40  # a little over a quarter, for the directions that are wider
 WARMUP, ACCEPTANCE = 50, 0.78
-DIVERGENT = 1000.0  # an error in the energy, as in Stan
 
 
 @dataclass(frozen=True)
 class ShortPaths(Generic[M]):
     find_start: FindStart[M]
-    nuts: Method[M]
+    nuts: Nuts[M]
+    avoids_divergences: bool = False  # if so, even one that the verdict allows is left to NUTS
 
     def refusal(self, model: M) -> None:
         """What it cannot sample goes on to NUTS."""
 
     def sample(self, model: M, options: Options) -> Posterior[M]:
         start = self.find_start(model, options)
-        posterior = _sampled(start, options) if start.found else None
-        if posterior and is_final(posterior.verdict):
+        # Each chain would take a copy of the data.
+        suits = (
+            start.found and not start.has_long_tail and not start.parameterisation.target.is_large
+        )
+        posterior = _sampled(start, options) if suits else None
+        diverged = posterior and posterior.verdict.divergences and self.avoids_divergences
+        if posterior and is_final(posterior.verdict) and not diverged:
             return posterior
-        again = self.nuts.sample(model, replace(options, method="nuts"))
+        nuts = replace(self.nuts, find_start=lambda *_: start)
+        again = nuts.sample(model, replace(options, method="nuts"))
         after = ", after HMC with short paths was set aside" if posterior else ""
         return replace(again, strategy=again.strategy + after)
 
@@ -90,8 +98,9 @@ def _chain(
             log_step += (chance - target) * 1.5 / (iteration + 2) ** 0.6
             tried.append(log_step)
             log_step = np.mean(tried[warmup // 2 :]) if len(tried) == warmup else log_step
+        diverged = error > DIVERGENT_ENERGY_ERROR
         own = {"acceptance_rate": chance, "n_steps": steps, "step_size": step, "energy": energy}
-        yield own | {"point": here[0], "lp": here[1], "diverging": np.bool_(error > DIVERGENT)}
+        yield own | {"point": here[0], "lp": here[1], "diverging": np.bool_(diverged)}
 
 
 def leapfrog(

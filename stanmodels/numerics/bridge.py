@@ -8,6 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.linalg import solve_triangular
 from scipy.special import log_expit, logsumexp
 
@@ -23,16 +24,18 @@ from stanmodels.numerics.mixing import (
 )
 from stanmodels.waiting import watched
 
+Densities = Callable[[Floats], Floats]
 MAX_ITERATIONS = 1000
 TOLERANCE = 1e-9
 MAX_TAIL_RATIO = 6.0  # of the central 99% to the central half: 3.8 for a normal, 7.6 for a t(3)
 
 
 def bridge_sample(
-    log_density: Callable[[Floats], float],
+    log_density: Callable[[Floats], float] | Densities,
     draws: Floats,
     rng: np.random.Generator,
     *,
+    vectorised: bool = False,
     warp: bool = True,
     dense: int | None = None,
     max_evaluated: int | None = None,
@@ -43,8 +46,13 @@ def bridge_sample(
     the evaluations. `dense=k` lets only the first k coordinates correlate in the proposal.
     `max_evaluated` caps the posterior draws that enter the estimate; as many come from the
     proposal. The error is infinite where proposal and posterior overlap too little to judge it.
+    A `vectorised` density takes a row for each point.
     """
-    log_density, draws = _with_light_tails(log_density, draws)
+
+    def at_rows(points: Floats) -> Floats:
+        return _defined(log_density(points)) if vectorised else evaluate(log_density, points)
+
+    densities, draws = _with_light_tails(at_rows, draws)
     fitting, entering = split_in_time(draws)
     chains, length, dim = entering.shape
     if max_evaluated is not None and max_evaluated < chains * length:
@@ -56,20 +64,18 @@ def bridge_sample(
 
     def log_ratios(points: Floats, log_densities: Floats) -> Floats:
         if warp:
-            mirrored = evaluate(log_density, 2 * proposal.mean - points)
+            mirrored = densities(2 * proposal.mean - points)
             log_densities = np.logaddexp(log_densities, mirrored) - np.log(2)
         return log_densities - proposal.log_density(points)
 
     points = entering.reshape(-1, dim)
-    at_posterior = log_ratios(points, evaluate_at_draws(log_density, points))
+    at_posterior = log_ratios(points, at_draws(densities(points)))
     points = proposal.sample(len(points), rng)
-    at_proposal = log_ratios(points, evaluate(log_density, points))
+    at_proposal = log_ratios(points, densities(points))
     return _optimal_bridge(at_posterior.reshape(chains, -1), at_proposal)
 
 
-def _with_light_tails(
-    log_density: Callable[[Floats], float], draws: Floats
-) -> tuple[Callable[[Floats], float], Floats]:
+def _with_light_tails(log_density: Densities, draws: Floats) -> tuple[Densities, Floats]:
     """The same integral, with asinh of each coordinate whose tails a normal could not cover."""
     fitting = split_in_time(draws)[0].reshape(-1, draws.shape[2])
     low, lower, median, upper, high = np.quantile(fitting, [0.005, 0.25, 0.5, 0.75, 0.995], axis=0)
@@ -78,10 +84,10 @@ def _with_light_tails(
         return log_density, draws
     centre, scale = median[heavy], (upper - lower)[heavy]
 
-    def straightened(point: Floats) -> float:
-        original = point.copy()
-        original[heavy] = centre + scale * np.sinh(point[heavy])
-        return log_density(original) + np.log(scale * np.cosh(point[heavy])).sum()
+    def straightened(points: Floats) -> Floats:
+        original = points.copy()
+        original[:, heavy] = centre + scale * np.sinh(points[:, heavy])
+        return log_density(original) + np.log(scale * np.cosh(points[:, heavy])).sum(axis=1)
 
     moved = draws.copy()
     moved[..., heavy] = np.arcsinh((draws[..., heavy] - centre) / scale)
@@ -100,18 +106,22 @@ def split_in_time(draws: Floats) -> tuple[Floats, Floats]:
     return draws[:, :half], draws[:, half:]
 
 
-def evaluate(log_density: Callable[[Floats], float], points: Floats) -> Floats:
-    """The log density at each row. Where it is undefined it is zero density, as in a sampler."""
+def evaluate(log_density: Callable[[Floats], float | Floats], points: Floats) -> Floats:
+    """The log density at each row."""
     each = watched(np.ascontiguousarray(points), "Marginal likelihood")
-    values = np.array([log_density(point) for point in each], dtype=float)
+    return _defined(np.array([log_density(point) for point in each]))
+
+
+def _defined(log_densities: ArrayLike) -> Floats:
+    """Where the density is undefined it is zero, as in a sampler."""
+    values = np.asarray(log_densities, dtype=float)
     if np.isposinf(values).any():
         raise EvidenceError("The posterior density is infinite at some points. Check the priors.")
     return np.where(np.isnan(values), -np.inf, values)
 
 
-def evaluate_at_draws(log_density: Callable[[Floats], float], points: Floats) -> Floats:
-    """The log density at posterior draws, where it must be finite."""
-    values = evaluate(log_density, points)
+def at_draws(values: Floats) -> Floats:
+    """Log densities of posterior draws, which must be finite."""
     if failed := np.isinf(values).sum():
         raise EvidenceError(
             f"The log density is not finite at {failed} of {len(values)} posterior draws. "

@@ -9,7 +9,7 @@ from stanmodels.numerics.pareto import smooth_tails
 
 MAX_PARETO_K = 0.5
 # Ratios this close together cannot mislead, and leave no tail to fit.
-NEGLIGIBLE_RANGE = 0.05
+NEGLIGIBLE_RANGE = 0.25
 MIN_DRAWS = 100  # with fewer, the tail cannot be judged
 
 

@@ -3,6 +3,7 @@ import pytest
 from scipy.special import gammaln
 
 import stanmodels as stm
+from stanmodels.engine import Target
 from stanmodels.engine.cmdstan import compiled
 
 CODE = """
@@ -19,7 +20,7 @@ Y = np.array([4, 9, 2])
 
 @pytest.fixture(scope="module")
 def sampled(cmdstan):
-    return compiled(CODE).sample({"y": Y}, seed=1, sig_figs=17, show_progress=False)
+    return compiled(Target(CODE, {})).sample({"y": Y}, seed=1, sig_figs=17, show_progress=False)
 
 
 def test_against_the_dirichlet_multinomial(sampled, tmp_path):

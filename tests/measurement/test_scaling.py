@@ -111,7 +111,7 @@ def test_the_engines_agree(name, cmdstan, tmp_path):
     stan, size = program(name)
     point, target = np.random.default_rng(2).normal(0, 0.5, size), stan.target
     (tmp_path / "data.json").write_text(target.json)
-    theirs = cmdstan_engine.compiled(target.code).log_prob(
+    theirs = cmdstan_engine.compiled(target).log_prob(
         target.parameters_at(point), str(tmp_path / "data.json"), sig_figs=17
     )
     np.testing.assert_allclose(np.r_[target.gradient(point)], theirs.to_numpy()[0], atol=1e-7)

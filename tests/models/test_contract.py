@@ -217,7 +217,7 @@ def test_the_engines_agree(family, effect, far_tails, options, cmdstan, tmp_path
     point = np.random.default_rng(2).normal(0, 0.5, coordinates.dimension)
     target = target_for(coordinates, far_tails)
     (tmp_path / "data.json").write_text(target.json)
-    program = cmdstan_engine.compiled(target.code)
+    program = cmdstan_engine.compiled(target)
     theirs = program.log_prob(target.parameters_at(point), str(tmp_path / "data.json"), sig_figs=17)
     ours, gradient = target.log_density_gradient(point)
     assert ours == pytest.approx(theirs.to_numpy()[0, 0], abs=1e-8)

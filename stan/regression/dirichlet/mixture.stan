@@ -22,17 +22,25 @@ model {
   eta *= stretch;
   #end
   #if chances
+  #if by_odds
+  vector[N] chance = inv(rarity(eta, atom, $arguments)) * share';
+  #else
   vector[N] chance = rep_vector(0, N);
   for (h in 1:H) {
     chance += share[h]
               * exp(log_likelihood(eta + atom[h], $arguments));
   }
+  #end
   target += dot_product(weight, log(chance))$constant;
+  #else
+  #if by_odds
+  matrix[N, H] log_p = -log(rarity(eta, atom, $arguments));
   #else
   matrix[N, H] log_p;
   for (h in 1:H) {
     log_p[:, h] = log_likelihood(eta + atom[h], $arguments);
   }
+  #end
   #end
   #if groups
   vector[U] of_group;

@@ -31,6 +31,21 @@ functions {
     #end
   }
   #end
+  #if by_odds
+
+  // One over each row's probability, with each atom added to eta. With A = exp(eta - hi) and
+  // B = exp(lo - eta), that is (1 + A B + A exp(atom) + B exp(-atom)) / (1 - A B), so no pair needs
+  // an exp of its own.
+  matrix rarity(vector eta, vector atom, vector thresholds, data array[] int y) {
+    int K = rows(thresholds) + 1;
+    vector[K] lo = append_row(-1e100, thresholds);
+    vector[K] hi = append_row(thresholds, 1e100);
+    vector[K] stretch = -inv(expm1(lo - hi));
+    vector[rows(eta)] own = stretch[y];
+    return append_col(append_col(own .* exp(eta - hi[y]), own .* exp(lo[y] - eta)), 2 * own - 1)
+           * append_col(append_col(exp(atom), exp(-atom)), rep_vector(1, rows(atom)))';
+  }
+  #end
 }
 data {
   array[N] int y;                  // the category, from 1

@@ -24,7 +24,7 @@ from stanmodels.core.protocol import Arrays, Estimator, Geometry, Method, Model,
 from stanmodels.core.variables import Role, Variable
 from stanmodels.engine import source
 from stanmodels.engine.embedded import Refusal
-from stanmodels.engine.interface import CompilationFailure, SamplingFailure
+from stanmodels.engine.interface import SamplingFailure
 from stanmodels.errors import EvidenceError, ModelError, Option, suggestion
 from stanmodels.inference.automatic import Automatic
 from stanmodels.inference.stan_methods import stan_methods
@@ -56,17 +56,14 @@ class StanProgram(Model):
         faults.check_program(text)
         arrays = declared_data(text, data)
         faults.check_data(text, arrays)
-        chosen = engine.choose(options.engine)
+        engine.choose(options.engine)
         trial = engine.Settings(1, 1, 1, options.seed, max_tree_depth=1)
         trial = replace(trial, progress="Checking" if options.progress else "")
         try:
-            runs_on = chosen if options.method in ("auto", "nuts") else "embedded"
-            try:
-                chains = engine.sample(runs_on, engine.Target(text.code, arrays), trial)
-            except CompilationFailure:
-                if options.engine != "auto":
-                    raise
-                chains = engine.sample("embedded", engine.Target(text.code, arrays), trial)
+            chains, _ = engine.with_fallback(
+                lambda name: engine.sample(name, engine.Target(text.code, arrays), trial),
+                options.engine if options.method in ("auto", "nuts") else "embedded",
+            )
         except (Refusal, SamplingFailure) as error:
             raise faults.located(text, arrays, error) from None
         shapes = {name: values.shape[2:] for name, values in chains.variables.items()}

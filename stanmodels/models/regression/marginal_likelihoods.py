@@ -11,18 +11,22 @@ from stanmodels.classical.chib import chib_normal, chib_probit
 from stanmodels.core.posterior import Posterior
 from stanmodels.core.protocol import Estimator
 from stanmodels.models.regression.conditionals import LinearModel, variance_prior
+from stanmodels.models.regression.coordinates import initial_coordinates
+from stanmodels.models.regression.stan_target import StanTarget
 from stanmodels.numerics.evidence import Evidence
 
 if TYPE_CHECKING:
     from stanmodels.models.regression.model import Regression
 
 TARGET_SE = 0.015
-MANY_ROWS = 20_000
+MANY_ROWS = 4_000
 
 
 def estimators_for(model: Regression) -> dict[str, Estimator]:
     target_se = max((effect.target_se for effect in model.effects), default=TARGET_SE)
-    estimators = stan_estimators(model, target_se, is_dear=len(model.merged.rows) > MANY_ROWS)
+    is_dear = len(model.merged.rows) >= MANY_ROWS
+    in_numpy = StanTarget(initial_coordinates(model)) if is_dear and not model.effects else None
+    estimators = stan_estimators(model, target_se, is_dear, in_numpy)
     refusal = estimators["chib_jeliazkov"].refusal
     if not refusal and not (model.family.name in ("normal", "probit") and model.is_linear):
         refusal = "needs the Gibbs sampler of the normal or probit family"

@@ -155,6 +155,8 @@ class Regression(Structure, Model):
         methods = stan_methods(laplace_start) | {"gibbs": Gibbs()}
         for effect in self.effects:
             methods |= effect.methods()
+        if self.geometry == "mixture":
+            del methods["short_hmc"]
         methods = {"auto": Automatic(methods, self._route), **methods}
         if self.prior_only and self.priors.defaults and not self.restrictions:
             return dict.fromkeys(methods, IndependentDraws())

@@ -152,6 +152,7 @@ def _likelihood(model: Regression, flags: set[str], code: str) -> str:
         predictor = f"rep_vector({predictor or 0}, N)"
     slots = {
         "type": "matrix[N, K]" if model.design.contrasts else "vector[N]",
+        "zeros": "rep_matrix(0, N, K)" if model.design.contrasts else "rep_vector(0, N)",
         "predictor": predictor,
         "arguments": ", ".join(arguments),
         "constant": " + log_constant" if "real log_constant" in code else "",

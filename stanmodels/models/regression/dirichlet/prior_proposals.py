@@ -12,7 +12,6 @@ from scipy.special import ndtr
 from stanmodels.arrays import Floats
 from stanmodels.core.draws import Draws
 from stanmodels.core.options import Options
-from stanmodels.models.regression.coordinates import scales
 from stanmodels.models.regression.dirichlet.stick_breaking import (
     first_atoms,
     first_coordinates,
@@ -58,11 +57,6 @@ class PriorProposals(RegressionStart):
 def prior_proposals(process: Dirichlet, model: Regression, options: Options) -> PriorProposals:
     atoms = first_atoms(model)
     stan = StanTarget(with_sticks(first_coordinates(model, process), Truncation(process, atoms)))
-    own = [x for x in model.priors.free if x.name in ("dp_precision", "dp_sd")]
-    suits = (
-        process.rescaled
-        and atoms < MAX_ATOMS
-        and all(scales(model, x) == ["positive"] for x in own)
-    )
+    suits = process.rescaled and atoms < MAX_ATOMS and not process.has_bounded_prior(model)
     size = stan.coordinates.dimension
     return PriorProposals(stan, np.zeros(size), np.ones(size), suits)

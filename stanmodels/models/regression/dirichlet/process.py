@@ -23,7 +23,7 @@ from stanmodels.data import Design
 from stanmodels.data.types import Rows, Sample, WeightedRows
 from stanmodels.errors import ModelError
 from stanmodels.inference.corrected_laplace import CorrectedLaplace
-from stanmodels.models.regression.coordinates import Coordinates
+from stanmodels.models.regression.coordinates import Coordinates, scales
 from stanmodels.models.regression.dirichlet.collapsed import CollapsedGibbs
 from stanmodels.models.regression.dirichlet.prior_proposals import prior_proposals
 from stanmodels.models.regression.dirichlet.stick_breaking import (
@@ -193,6 +193,10 @@ class Dirichlet(Effect):
     def given(self) -> Dirichlet:
         return _Given(self.design, self.parameter, self.error_variance)
 
+    def has_bounded_prior(self, model: Regression) -> bool:
+        own = (x for x in model.priors.free if x.name in ("dp_precision", "dp_sd"))
+        return any(scales(model, x) != ["positive"] for x in own)
+
     def route(self, model: Regression) -> str:
         return "laplace" if self.rescaled else "urn"
 
@@ -221,7 +225,9 @@ class Dirichlet(Effect):
 
     def stan_flags(self, model: Regression) -> set[str]:
         by_row = "rows_in_logs" if model.far_tails else "chances"
+        by_odds = model.family.has_rarity and model.is_linear and not model.restrictions
         return {
+            *(["by_odds"] if by_odds and not model.far_tails else []),
             by_row if self.per_row else "groups",
             *(["identified_scale"] if self.rescaled else []),
         }

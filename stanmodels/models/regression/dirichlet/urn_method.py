@@ -16,7 +16,6 @@ from stanmodels.errors import ModelError, StanModelsError
 from stanmodels.inference.escalation import thinned
 from stanmodels.inference.threaded_chains import Chain, is_final, until_converged
 from stanmodels.models.regression.conditionals import USE_NUTS
-from stanmodels.models.regression.coordinates import scales
 from stanmodels.models.regression.dirichlet.measures import draw_measures, named_measures
 
 if TYPE_CHECKING:
@@ -34,14 +33,13 @@ class UrnSampler:
 
     def refusal(self, model: Regression) -> StanModelsError | None:
         process, weights = self.process, model.sample.weights
-        own = [x for x in model.priors.free if x.name in ("dp_precision", "dp_sd")]
         others = sum(x.size for x in model.priors.free)
         others += sum(x.size for one in model.effects[:-1] for x in one.unit_variables(None))
         causes = {
             "a model without its likelihood": model.prior_only,
             "one categorical answer for each unit": process.rescaled,
             "survey weights on dp()": process.per_row and model.design.is_survey,
-            "a bounded prior on the process": any(scales(model, x) != ["positive"] for x in own),
+            "a bounded prior on the process": process.has_bounded_prior(model),
             f"over {MAX_UNITS:,} units": (process.sizes[0] or weights.sum()) > MAX_UNITS,
             f"over {MAX_OTHERS} other parameters and effects": others > MAX_OTHERS,
         }

@@ -73,6 +73,7 @@ class Family(ABC):
     parameters: ClassVar[tuple[Parameter, ...]]  # "eta" comes first
     has_choice_sets: ClassVar[bool] = False
     cost: ClassVar[float] = 1  # of a row's gradient, against a logit's
+    has_rarity: ClassVar[bool] = False  # that Stan function, which makes mixtures cheaper
     has_long_tail: ClassVar[bool] = False  # in its posterior, for which NUTS needs shorter steps
 
     def check(self, name: str, sample: Sample) -> None:  # noqa: B027

@@ -9,6 +9,7 @@ from stanmodels.models.regression.families.links import LOGIT, log_logistic
 class Logit(Bernoulli):
     name, title = "logit", "Logit"
     parameters = (Parameter("eta", LOGIT, centred_on_zero),)
+    has_rarity = True
 
     def log_likelihood(self, y: Floats, trials: Floats, values: Values) -> Floats:
         eta = values["eta"]

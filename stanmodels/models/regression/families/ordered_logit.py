@@ -14,6 +14,7 @@ class OrderedLogit(Ordinal):
     name, title = "ordered_logit", "Ordered logit"
     parameters = ordinal_parameters(LOGIT)
     cost = 1.5
+    has_rarity = True
 
     def log_likelihood(self, y: Floats, trials: Floats, values: Values) -> Floats:
         if is_relaxed(values):
