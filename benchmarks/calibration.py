@@ -11,6 +11,7 @@ from multiprocessing import get_context
 import common
 
 import stanmodels as stm
+from stanmodels.core.options import available_cores
 from stanmodels.models.regression.families import FAMILIES
 
 REPLICATIONS = 200
@@ -32,9 +33,11 @@ def cases():
     listed["multinomial_logit + (1 | g)"] = ("multinomial_logit", " + (1 | g)", {})
     listed["ordered_logit, scale"] = ("ordered_logit", "", {"submodels": {"scale": "~ x1"}})
     listed["ordered_logit + cs(x2)"] = ("ordered_logit", " + cs(x2)", {})
-    listed["ordered_logit + dp()"] = ("ordered_logit", " + dp()", {})
+    listed["ordered_logit + dp()"] = ("ordered_logit", " + dp()", {"replications": 100})
     listed["logit, 8,000 rows"] = ("logit", "", {"rows": 8000})
     listed["logit + (1 | g), 2,400 rows"] = ("logit", " + (1 | g)", {"rows": 2400, "groups": 30})
+    small = {"rows": 2100, "groups": 700, "replications": 100}
+    listed["logit + (1 | g), 700 small groups"] = ("logit", " + (1 | g)", small)
     listed["multinomial_probit"] = ("multinomial_probit", "", {"rows": 90, "replications": 60})
     return listed | {"logit, wrong prior": ("logit", "", WRONG)}
 
@@ -62,7 +65,7 @@ def run(name, family, term, options, executor):
 
 
 if __name__ == "__main__":
-    with ProcessPoolExecutor(mp_context=get_context("spawn")) as executor:
+    with ProcessPoolExecutor(available_cores(), get_context("spawn")) as executor:
         for name, case in cases().items():
             if any(re.search(part, name) for part in sys.argv[1:] or [""]):
                 common.show([run(name, *case, executor)])

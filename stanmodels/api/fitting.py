@@ -67,7 +67,8 @@ def fit(
     draws: for each chain. seed: drawn and recorded if not given.
     engine: "auto" (CmdStan where it is installed), "cmdstan" or "embedded".
     method: "auto" takes NUTS where that is quick, and otherwise a route that checks itself. The
-        others are "nuts", "laplace", "short_hmc", "urn", "gibbs", "metropolis", "hit_and_run" and "hmc".
+        others are "nuts", "laplace", "short_hmc", "urn", "gibbs", "metropolis", "hit_and_run" and
+        "hmc".
     warmup, thin, adapt_delta: chosen by the method unless given.
     cores: how many to use; with more than chains, a large model shares each chain among them.
     progress: by default, shown in a terminal or notebook.

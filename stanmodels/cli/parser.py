@@ -181,7 +181,8 @@ def _sampling_options(parser: argparse.ArgumentParser) -> None:
     add("--engine", help="auto (the default), cmdstan or embedded")
     add(
         "--method",
-        help="auto (the default), nuts, laplace, urn, gibbs, metropolis, hit_and_run, hmc",
+        help="auto (the default), nuts, laplace, short_hmc, urn, gibbs, metropolis, hit_and_run "
+        "or hmc",
     )
     add("--warmup", type=int, metavar="N", help="chosen by the method unless given")
     add("--thin", type=int, metavar="N", help="keep every Nth draw")

@@ -16,7 +16,7 @@ MIN_DRAWS = 100  # with fewer, the tail cannot be judged
 def smoothed(log_ratios: Floats, relative_ess: float = 1.0) -> tuple[Floats, Floats]:
     """Normalised weights and Pareto k, for each row of (cases, draws)."""
     ratios = np.subtract(log_ratios, log_ratios.max(axis=1, keepdims=True), order="C")
-    uneven = ratios.min(axis=1) < -NEGLIGIBLE_RANGE
+    uneven = ratios.min(axis=1) < -NEGLIGIBLE_RANGE * min(ratios.shape[1] / MIN_DRAWS, 1)
     ratios, k = np.exp(ratios, out=ratios), np.zeros(len(ratios))
     if ratios.shape[1] < MIN_DRAWS:
         k[uneven] = np.inf

@@ -24,6 +24,7 @@ from stanmodels.errors import EvidenceError, ModelError
 from stanmodels.inference.sampling import sample_posterior
 from stanmodels.numerics.evidence import Evidence
 from stanmodels.numerics.importance import Weights
+from stanmodels.waiting import shows_progress
 
 SCALES = {"halved": 0.5, "doubled": 2.0}
 MIN_EFFICIENCY = 0.25
@@ -183,7 +184,7 @@ def _rescaled_evidence(posterior: Posterior[Model], estimate: Estimate, factor: 
         return estimate(posterior).log + float(change)
     options = posterior.options.branch(Stream.RESCALED_EVIDENCE)
     return estimate(
-        sample_posterior(other, replace(options, engine="embedded", progress=False))
+        sample_posterior(other, replace(options, engine="embedded", progress=shows_progress()))
     ).log
 
 
