@@ -5,6 +5,7 @@ from .api.calibrate import calibrate as calibrate
 from .api.compare import bayes_factor as bayes_factor
 from .api.compare import common_rows as common_rows
 from .api.compare import compare as compare
+from .api.deciding import decide as decide
 from .api.fitting import fit as fit
 from .api.many import fit_many as fit_many
 from .api.measurement_fits import BlocsFit as BlocsFit
@@ -21,6 +22,7 @@ from .api.program_fit import fit_stan as fit_stan
 from .api.publishing import load as load
 from .api.publishing import plot_coefficients as plot_coefficients
 from .api.publishing import table as table
+from .api.quantity import Quantity as Quantity
 from .api.regression_fit import RegressionFit as RegressionFit
 from .api.result import Fit as Fit
 from .classical.diagnostics import gelman_rubin as gelman_rubin
@@ -55,7 +57,11 @@ from .priors import Flat as Flat
 from .priors import Gamma as Gamma
 from .priors import HalfNormal as HalfNormal
 from .priors import InverseGamma as InverseGamma
+from .priors import Mixture as Mixture
 from .priors import MultivariateNormal as MultivariateNormal
 from .priors import Normal as Normal
 from .priors import StudentT as StudentT
+from .priors import maximum_entropy as maximum_entropy
 from .priors import pool as pool
+from .priors import reference_prior as reference_prior
+from .report.palette import use_greyscale as use_greyscale

@@ -1,8 +1,8 @@
 """Everything that a user can get wrong raises one of these."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from difflib import get_close_matches
+from difflib import SequenceMatcher, get_close_matches
 
 
 @dataclass(frozen=True)
@@ -63,11 +63,27 @@ class StorageError(StanModelsError):
     """A file cannot be written, or a saved fit cannot be read."""
 
 
-def suggestion(word: object, known: Iterable[object]) -> str:
-    """A sentence to append to a message: the closest known name, or else the choices."""
-    names = {str(name).casefold(): str(name) for name in known}
-    close = get_close_matches(str(word).casefold(), names, n=1)
+def suggestion(
+    word: object, known: Iterable[object], synonyms: Mapping[str, str] | None = None
+) -> str:
+    """A sentence to append to a message: the closest known name, or else the choices.
+
+    With `synonyms`, which lists each name's others, the names are terms of the trade. One letter
+    then makes another term, as in logit and ologit or log and lag, so it guesses only at slips.
+    """
+    names, folded = {str(name).casefold(): str(name) for name in known}, str(word).casefold()
+    others = {other: name for name, own in (synonyms or {}).items() for other in own.split()}
+    close = get_close_matches(folded, names, n=1)
+    if synonyms is not None:
+        close = [x for x in get_close_matches(folded, names | others, n=1) if _is_slip(folded, x)]
     if close:
-        return f"Did you mean {names[close[0]]!r}?"
+        return f"Did you mean {(others | names)[close[0]]!r}?"
     listed = ", ".join(repr(name) for name in list(names.values())[:20])
     return f"The choices are {listed}{', ...' if len(names) > 20 else '.'}" if names else ""
+
+
+def _is_slip(word: str, name: str) -> bool:
+    if sorted(word) == sorted(name):
+        return True
+    is_extension = word.endswith(name) or name.endswith(word)
+    return len(word) > 4 and not is_extension and SequenceMatcher(None, word, name).ratio() > 0.82

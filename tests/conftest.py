@@ -3,6 +3,7 @@ import os
 # The tests run side by side, so a BLAS that takes every core would only get in their way.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+os.environ["MPLBACKEND"] = "Agg"
 
 import pytest
 from platformdirs import user_cache_path

@@ -2,8 +2,8 @@
 
 import operator
 import re
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from numbers import Real
 from typing import Any, Generic
@@ -38,6 +38,23 @@ class Derived(Generic[M]):
     alias: str = ""  # a further name for each row in a statement
     bounds: Bounds | None = None
     may_lack_mean: bool = False  # as a ratio may, or a count in a group that was never seen
+    # For readers: the labels of the index's levels, and those of their values.
+    level_labels: Mapping[str, str] = field(default_factory=dict)
+    value_labels: Mapping[str, Mapping[Any, str]] = field(default_factory=dict)
+    subject: str = ""  # the outcome, for a figure's title
+    contrast: str = ""  # what changes, in a few words
+
+    @property
+    def labelled_index(self) -> pd.Index:
+        names = self.index.names
+        levels = [
+            [self.value_labels.get(name, {}).get(x, x) for x in self.index.get_level_values(i)]
+            for i, name in enumerate(names)
+        ]
+        index = pd.MultiIndex.from_arrays(
+            levels, names=[self.level_labels.get(x, x) for x in names]
+        )
+        return index if len(names) > 1 else index.get_level_values(0)
 
     @property
     def widening(self) -> Widening:
@@ -105,9 +122,17 @@ class Derived(Generic[M]):
         return each[0] if len(each) == 1 else pd.Series(each, self.index, name=expression)
 
     def select(self, labels: Any) -> "Derived[M]":
-        rows, index, words = row_labels.picked(self.index, labels)
+        """By the index's own values, or by the labels that are printed for them."""
+        try:
+            rows, index, words = row_labels.picked(self.index, labels)
+        except ModelError:
+            rows, shown, words = row_labels.picked(self.labelled_index, labels)
+            names = zip(self.index.names, self.labelled_index.names, strict=True)
+            index = self.index[rows].droplevel([x for x, own in names if own not in shown.names])
         title = f"{self.title} [{words}]" if words else self.title
-        return replace(self, values=self.values[:, rows], index=index, title=title)
+        is_named = self.subject and (index.nlevels < self.index.nlevels or len(index) == 1)
+        subject = f"{self.subject}: {words}" if words and is_named else self.subject
+        return replace(self, values=self.values[:, rows], index=index, title=title, subject=subject)
 
     def total(self, level: str | None = None) -> "Derived[M]":
         """Of all rows, or of those that differ only in one level."""
@@ -132,7 +157,7 @@ class Derived(Generic[M]):
 
     def _new(self, values: Floats, index: pd.Index, measure: str, title: str) -> "Derived[M]":
         changed = {"values": values, "index": index, "measure": measure, "title": title}
-        return replace(self, **changed, alias="", bounds=None)
+        return replace(self, **changed, alias="", bounds=None, subject="", contrast="")
 
     def combine(self, sign: str, other: Any, reflected: bool = False) -> "Derived[M]":
         """Draw by draw, with a number or with the same fit's draws of something else."""

@@ -4,18 +4,8 @@ from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
 from typing import Any
 
-from stanmodels.api.arguments import bundled_or_given, chosen_method
+from stanmodels.api.calls import fitted, remembered
 from stanmodels.api.regression_fit import RegressionFit
-from stanmodels.core.options import Options, checked_seed
-from stanmodels.data import DataOptions
-from stanmodels.data.preparation import loaded
-from stanmodels.data.stacked import unstacked
-from stanmodels.formula.parsing import parse_formula
-from stanmodels.inference.sampling import sample_imputations, sample_posterior
-from stanmodels.models.regression.families import family_named
-from stanmodels.models.regression.model import Regression
-from stanmodels.models.regression.specification import Specification, specify_imputations
-from stanmodels.waiting import shows_progress
 
 
 def fit(
@@ -74,39 +64,5 @@ def fit(
     progress: by default, shown in a terminal or notebook.
     executor: runs the imputations.
     """
-    reading = DataOptions(
-        order,
-        missing,
-        labels,
-        trials,
-        frequency_weights,
-        survey_weights,
-        clusters,
-        strata,
-        reference,
-        choice_set,
-        submodels,
-    )
-    wanted = Specification(formula, family_named(family), reading, priors, prior_only)
-    options = Options(
-        checked_seed(seed),
-        chains,
-        draws,
-        engine,
-        chosen_method(method, engine),
-        warmup,
-        thin,
-        adapt_delta,
-        cores,
-        shows_progress(progress),
-    )
-    if not isinstance(data, list | tuple):
-        frame = loaded(formula, bundled_or_given(data), wanted.reading())
-        parts = unstacked(
-            frame, [*parse_formula(formula, ["any other"], submodels).columns, *reading.columns]
-        )
-        data = parts if len(parts) > 1 else (parts or [frame])[0]
-    if isinstance(data, list | tuple):
-        models = specify_imputations(Regression, wanted, data)
-        return RegressionFit(sample_imputations(models, options, executor))
-    return RegressionFit(sample_posterior(Regression.specified(wanted, data), options))
+    call = dict(locals())
+    return RegressionFit(fitted(call), remembered(call))

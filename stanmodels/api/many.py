@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any
 
 from stanmodels import engine
+from stanmodels.api.calls import remembered
 from stanmodels.api.fitting import fit
 from stanmodels.api.regression_fit import RegressionFit
 from stanmodels.core.options import Options, checked_seed
@@ -50,6 +51,8 @@ def fit_many(
         derived = {"seed": seeds.branch(zlib.crc32(str(name).encode())).seed}
         jobs[name] = partial(fit, **shared | derived | own)
     results, failures = run_all(jobs, executor)
+    for name, result in results.items():  # one from another process comes without the whole data
+        result._call = remembered(result._call | {"data": jobs[name].keywords["data"]})
     for name, error in failures.items():
         warnings.warn(f"{name!r} was not fitted: {error}", stacklevel=2)
     fits = FitSet(results)

@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 
 from stanmodels.engine.assembly import shipped_text
+from stanmodels.errors import ModelError
 from stanmodels.models import proportion as exact
-from stanmodels.priors import Beta
+from stanmodels.priors import Beta, Mixture
 from stanmodels.report.flagging import flagged
 
 if TYPE_CHECKING:
@@ -30,6 +31,8 @@ class Proportion(exact.Proportion):
         """Draws of `theta` from the same model's Stan program, indexed by (chain, draw)."""
         from stanmodels.api.program_fit import fit_stan
 
+        if isinstance(self.prior, Mixture):
+            raise ModelError("The Stan program has one Beta prior. Use .posterior.sample(rng, n).")
         successes, trials = np.array(self.polls).T
         data = {"polls": len(trials), "successes": successes, "trials": trials}
         data |= {"alpha": self.prior.alpha, "beta": self.prior.beta}
@@ -50,9 +53,9 @@ class Proportion(exact.Proportion):
         """The prior, the likelihood and the posterior."""
         from stanmodels.report import figures
 
-        return figures.proportion(self.prior, self.successes, self.trials, ax=ax)
+        return figures.proportion(self.prior, self.posterior, self.successes, self.trials, ax=ax)
 
 
-def proportion(successes: int, trials: int, prior: Beta = UNIFORM) -> Proportion:
+def proportion(successes: int, trials: int, prior: Beta | Mixture = UNIFORM) -> Proportion:
     """The exact posterior of a proportion, `theta`, under a Beta prior."""
     return Proportion(prior, ((successes, trials),))

@@ -5,12 +5,11 @@ from os import PathLike
 
 import numpy as np
 
+from stanmodels.api.arguments import Sampling, sampling_options
 from stanmodels.api.result import Fit
-from stanmodels.core.options import Options, checked_seed
 from stanmodels.core.posterior import Posterior
 from stanmodels.inference.sampling import sample_posterior
 from stanmodels.models.custom.stan_program import StanProgram
-from stanmodels.waiting import shows_progress
 
 
 class ProgramFit(Fit):
@@ -48,18 +47,8 @@ def fit_stan(
     method: "auto", which is "nuts"; "laplace", "metropolis", "hit_and_run" or "hmc".
     The other arguments are those of `fit`.
     """
-    options = Options(
-        checked_seed(seed),
-        chains,
-        draws,
-        engine,
-        method,
-        warmup,
-        thin,
-        adapt_delta,
-        cores,
-        shows_progress(progress),
-    )
+    stated = dict(locals())
+    options = sampling_options({name: stated[name] for name in Sampling.__annotations__})
     model = StanProgram.tried(program, data, options).relabelled(
         {} if labels is None else labels, strict=True
     )

@@ -136,6 +136,7 @@ class Quantity(_Printed):
         more = [f"summary() has these and {hidden:,} more rows."] if hidden else []
         useless = ["ess_bulk", "r_hat", *(["P(>0)"] if own.measure == "probability" else [])]
         text = printing.formatted(table).drop(columns=useless)
+        text.index = own.labelled_index[:MAX_PRINTED_ROWS]
         return [" ".join([f"{own.title}.", *own.notes]), text, *more, *own.cautions]
 
 

@@ -8,10 +8,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from stanmodels.api import calls
 from stanmodels.api.result import Fit
 from stanmodels.core.observations import as_coded
 from stanmodels.core.posterior import Posterior
-from stanmodels.errors import ModelError
+from stanmodels.errors import DataError, ModelError
+from stanmodels.formula.parsing import parse_formula
 from stanmodels.io.codebook import Codebook
 from stanmodels.models.regression.model import Regression
 from stanmodels.report.flagging import flagged
@@ -26,6 +28,32 @@ class RegressionFit(Fit):
     """A fitted regression: a `Fit` with predictions, quantities of interest and group effects."""
 
     _posterior: Posterior[Regression]
+
+    def __init__(self, posterior: Posterior[Regression], call: calls.Call | None = None) -> None:
+        super().__init__(posterior)
+        self._call = call or calls.recovered(posterior)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Without the caller's whole table, most of which the model may not have used."""
+        return vars(self) | {"_call": {x: v for x, v in self._call.items() if x != "data"}}
+
+    def update(self, formula: str | None = None, **changes: Any) -> RegressionFit:
+        """Fit again with some things changed."""
+        call = calls.changed(self._posterior, self._call, formula, changes)
+        if "data" not in call:
+            each = [part.data for part in self.imputations or [self]]
+            call["data"] = each if self.imputations else each[0]
+            for option in ("missing", "labels"):
+                if isinstance(call[option], Mapping):
+                    call[option] = {x: v for x, v in call[option].items() if x in each[0]}
+            needed = parse_formula(call["formula"], ["any other"], call["submodels"]).columns
+            if lacking := [x for x in needed if x not in each[0] and x != "any other"]:
+                raise DataError(
+                    f"This fit holds only the columns that it used, and {lacking[0]!r} is not "
+                    "among them. Pass the data again, with data=."
+                )
+        former = None if "priors" in changes else self._posterior.model
+        return RegressionFit(calls.fitted(call, former), calls.remembered(call))
 
     @property
     def formula(self) -> str:

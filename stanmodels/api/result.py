@@ -87,6 +87,12 @@ class Fit:
 
         return to_datatree(self._posterior)
 
+    def to_arviz(self, *, thin: int = 1) -> xr.DataTree:
+        """All that ArviZ's functions ask for."""
+        from stanmodels.analysis.for_arviz import to_arviz
+
+        return to_arviz(self._posterior, thin)
+
     def summary(
         self, quantiles: Sequence[float] | None = None, probability: float = 0.95
     ) -> pd.DataFrame:

@@ -8,10 +8,13 @@ from collections.abc import Iterable
 from typing import Any
 
 from stanmodels.errors import PriorError, suggestion
+from stanmodels.priors import MaximumEntropy, maximum_entropy
 from stanmodels.priors.serial import DISTRIBUTIONS
 
 MAX_CHARACTERS = 100_000
-CONSTRUCTORS = ("from_moments", "from_interval", "from_quantiles")
+CONSTRUCTORS = ("from_moments", "from_interval", "from_quantiles", "jeffreys")
+MAKERS = {x: y for x, y in DISTRIBUTIONS.items() if y is not MaximumEntropy}
+MAKERS["maximum_entropy"] = maximum_entropy
 _START = re.compile(r"=\s*(?=[\w.]+\s*\(|[-+.\d][-+.\deE]*$)")
 
 
@@ -57,15 +60,20 @@ def _distribution(call: ast.Call, text: str) -> Any:
         path, node = [node.attr, *path], node.value
     path = [getattr(node, "id", "?"), *path]
     name, *rest = path[1:] if path[0] == "stm" and path[1:] else path
-    if name not in DISTRIBUTIONS:
-        raise PriorError(f"There is no distribution {name!r}. {suggestion(name, DISTRIBUTIONS)}")
-    make, method = DISTRIBUTIONS[name], ".".join(rest)
+    if name not in MAKERS:
+        raise PriorError(f"There is no distribution {name!r}. {suggestion(name, MAKERS)}")
+    make, method = MAKERS[name], ".".join(rest)
     if method:
         known = [x for x in CONSTRUCTORS if hasattr(make, x)]
         if method not in known:
             raise PriorError(f"{name} has no {method!r}. {suggestion(method, known)}")
         make = getattr(make, method)
-    arguments = [_numbers(argument, text) for argument in call.args]
+    arguments = [
+        [_distribution(x, text) if isinstance(x, ast.Call) else None for x in argument.elts]
+        if name == "Mixture" and not place and isinstance(argument, ast.List)
+        else _numbers(argument, text)
+        for place, argument in enumerate(call.args)
+    ]
     keywords = {str(keyword.arg): _numbers(keyword.value, text) for keyword in call.keywords}
     try:
         if len(keywords) < len(call.keywords):

@@ -1,8 +1,17 @@
 """A model in words. The print, the tables and the report all draw on this."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import pandas as pd
+
+
+class RowSource(NamedTuple):
+    """The term that a coefficient belongs to."""
+
+    names: tuple[str, ...]  # the term's, and those of its variables and the data's columns
+    label: str
+    has_factor: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +30,8 @@ class Description:
     sizes: dict[str, str] = field(default_factory=dict)  # the rows at its foot
     topics: dict[str, str] = field(default_factory=dict)  # its notes
     prior_statements: tuple[str, ...] = ()
+    sources: dict[str, RowSource] = field(default_factory=dict)  # by row
+    ratios: str = ""  # what exponentiated coefficients are, where they mean anything
 
     @property
     def notes(self) -> tuple[str, ...]:

@@ -30,6 +30,7 @@ class Stream(IntEnum):
     CALIBRATION_TRUTH = 11
     GENERATED_QUANTITIES = 12
     MODE_SEARCH = 13
+    COMPONENT = 14
     # These keep clear of the groups' numbers, which key the streams of new effects.
     SIMULATION = 2**62
     REPLICATION = 2**62 + 1

@@ -40,7 +40,7 @@ class Design:
     weight_kind: Literal["frequency", "survey"] | None
     labels: dict[str, str]
     value_labels: dict[str, dict[Any, str]]
-    missing_codes: dict[str, list[Any]]  # by predictor; new data may not hold them either
+    missing_codes: dict[str, list[Any]]  # by column; new data may not hold them either
     candidates: tuple[str, ...]  # the columns that a dot in the formula stood for
     scale: Levels | None  # of an ordinal or binary outcome
     codings: dict[str, Coding]  # by variable
@@ -126,6 +126,11 @@ class Design:
     def predictors(self) -> tuple[str, ...]:
         """The data columns that X and the offset read."""
         return tuple(dict.fromkeys([*self._parsed.predictors, *self.per_alternative]))
+
+    @property
+    def data_columns(self) -> tuple[str, ...]:
+        """Those that the formula reads."""
+        return self._parsed.columns
 
     @property
     def explanatory(self) -> list[str]:

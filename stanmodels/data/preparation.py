@@ -149,7 +149,11 @@ def prepare(
         value_labels=value_labels,
         missing_codes={
             name: _missing_codes(columns[name])
-            for name in (*parsed.predictors, *(alternatives.columns if alternatives else ()))
+            for name in (
+                *parsed.outcome.columns,
+                *parsed.predictors,
+                *(alternatives.columns if alternatives else ()),
+            )
         },
         candidates=tuple(others) if parsed.dotted else (),
         scale=scale,

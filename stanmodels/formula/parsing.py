@@ -15,7 +15,7 @@ from typing import Any, Literal
 from stanmodels.errors import FormulaError, LimitError
 from stanmodels.formula import limits, syntax, transforms
 
-_TOKEN = re.compile(rf"`[^`]*`|{syntax.STRING}|{syntax.NAME}|[0-9][\w.]*|\*\*|%in%|\S")
+TOKEN = re.compile(rf"`[^`]*`|{syntax.STRING}|{syntax.NAME}|[0-9][\w.]*|\*\*|%in%|\S")
 _OPERATORS = {"+", "-", "*", "/", ":", "^", "**", "%in%", "(", ")"}
 _EXPANSION_STEPS = 50_000
 
@@ -84,8 +84,8 @@ def parse_formula(
 
 @lru_cache(maxsize=64)
 def _parse(text: str, others: tuple[str, ...], submodels: tuple[tuple[str, str], ...]) -> Formula:
-    tokens = _TOKEN.findall(text)
-    sides = _split(tokens, "~")
+    tokens = TOKEN.findall(text)
+    sides = split(tokens, "~")
     if len(sides) != 2 or not all(sides):
         raise FormulaError(f"A formula has the form 'outcome ~ predictors', but this is {text!r}.")
     if "|" in sides[0] and "(" not in sides[0][: sides[0].index("|")]:
@@ -96,7 +96,7 @@ def _parse(text: str, others: tuple[str, ...], submodels: tuple[tuple[str, str],
     fixed: list[str] = []
     inside: dict[str, list[str]] = {"cs": [], "choice": [], "available": []}
     used: dict[str, Variable] = {}
-    for sign, part in _summands(sides[1]):
+    for sign, part in summands(sides[1]):
         whole_call = part[1:2] == ["("] and _closing(part, 1) == len(part) - 1
         in_brackets = part[:1] == ["("] and _closing(part, 0) == len(part) - 1
         if sign == "+" and whole_call and part[0] == "offset":
@@ -105,7 +105,7 @@ def _parse(text: str, others: tuple[str, ...], submodels: tuple[tuple[str, str],
             effects.append(EffectTerm("dp", _group_columns(part[2:-1]) if part[2:-1] else ()))
         elif sign == "+" and whole_call and part[0] in inside:
             inside[part[0]] += ["+", *part[2:-1]]
-        elif sign == "+" and in_brackets and len(_split(part[1:-1], "|")) > 1:
+        elif sign == "+" and in_brackets and len(split(part[1:-1], "|")) > 1:
             effects.extend(_normal_effects(part[1:-1], used))
         else:
             fixed += [sign, *part]
@@ -135,11 +135,11 @@ def _parse(text: str, others: tuple[str, ...], submodels: tuple[tuple[str, str],
 
 
 def _signed(tokens: list[str]) -> list[str]:
-    return [token for sign, part in _summands(tokens) for token in (sign, *part)]
+    return [token for sign, part in summands(tokens) for token in (sign, *part)]
 
 
 def _stems(function: str, tokens: list[str]) -> tuple[str, ...]:
-    parts = _split(tokens, "+")[1:]
+    parts = split(tokens, "+")[1:]
     if not all(len(part) == 1 and _is_name(part[0]) for part in parts):
         raise FormulaError(
             f"{function}() takes the start of some columns' names, such as dist for distLabour "
@@ -149,7 +149,7 @@ def _stems(function: str, tokens: list[str]) -> tuple[str, ...]:
 
 
 def _submodel(name: str, text: str, used: dict[str, Variable]) -> Terms:
-    *left, right = _split(_TOKEN.findall(text), "~")
+    *left, right = split(TOKEN.findall(text), "~")
     if left not in ([], [[]], [[name]]) or not right:
         raise FormulaError(f"The submodel of {name} has the form '~ predictors', not {text!r}.")
     calls = {token for token, after in pairwise(right) if after == "("}
@@ -164,7 +164,7 @@ def _submodel(name: str, text: str, used: dict[str, Variable]) -> Terms:
 
 
 def _has_effect(tokens: list[str]) -> bool:
-    return any(part[0] == "(" and "|" in part for _, part in _summands(tokens))
+    return any(part[0] == "(" and "|" in part for _, part in summands(tokens))
 
 
 def _terms(
@@ -195,7 +195,7 @@ def _closing(tokens: list[str], start: int) -> int:
     raise FormulaError(f"A bracket is never closed in {' '.join(tokens[start:])!r}.")
 
 
-def _split(tokens: list[str], separator: str) -> list[list[str]]:
+def split(tokens: list[str], separator: str) -> list[list[str]]:
     """The stretches between separators that stand outside all brackets."""
     parts: list[list[str]] = [[]]
     depth = 0
@@ -210,14 +210,14 @@ def _split(tokens: list[str], separator: str) -> list[list[str]]:
     return parts
 
 
-def _summands(tokens: list[str]) -> list[tuple[str, list[str]]]:
-    summands = []
-    for stretch in _split(tokens, "+"):
-        added, *removed = _split(stretch, "-")
+def summands(tokens: list[str]) -> list[tuple[str, list[str]]]:
+    found = []
+    for stretch in split(tokens, "+"):
+        added, *removed = split(stretch, "-")
         if not all(removed) or not (added or removed):
             raise FormulaError(f"A + or - lacks its term in {' '.join(tokens)!r}.")
-        summands += [("+", added)] * bool(added) + [("-", part) for part in removed]
-    return summands
+        found += [("+", added)] * bool(added) + [("-", part) for part in removed]
+    return found
 
 
 def _variable(tokens: list[str]) -> Variable:
@@ -241,7 +241,7 @@ def _is_name(token: str) -> bool:
 
 
 def _group_columns(tokens: list[str]) -> tuple[str, ...]:
-    parts = _split(tokens, ":")
+    parts = split(tokens, ":")
     if not all(len(part) == 1 and _is_name(part[0]) for part in parts):
         raise FormulaError(
             f"{' '.join(tokens)!r} is not a grouping. Name a column, or several joined by ':'. "
@@ -251,14 +251,14 @@ def _group_columns(tokens: list[str]) -> tuple[str, ...]:
 
 
 def _normal_effects(tokens: list[str], used: dict[str, Variable]) -> list[EffectTerm]:
-    varying, *between, grouping = _split(tokens, "|")
+    varying, *between, grouping = split(tokens, "|")
     text = f"({' '.join(tokens)})"
     if not varying or between not in ([], [[]]):
         raise FormulaError(f"Cannot read {text}. Write (1 | g), (1 + x | g) or (1 + x || g).")
     terms = _terms(_signed(varying), used, text)
     if not terms.products and not terms.intercept:
         raise FormulaError(f"Nothing varies in {text}. Remove it.")
-    nested = [_group_columns(part) for part in _split(grouping, "/")]
+    nested = [_group_columns(part) for part in split(grouping, "/")]
     if len(nested) > limits.INTERACTION_ORDER:
         raise LimitError(f"Effects may be nested {limits.INTERACTION_ORDER} deep at most.")
     levels = (tuple(dict.fromkeys(sum(nested[: i + 1], ()))) for i in range(len(nested)))

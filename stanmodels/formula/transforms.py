@@ -32,6 +32,7 @@ _OPTIONS: dict[str, tuple[str, ...]] = {
     "cr": ("df", "knots"),
 }
 FUNCTIONS = (*_OPTIONS, *ELEMENTWISE, "ifelse", "where")
+ELSEWHERE = {"log": "ln", "scale": "standardize standardise", "center": "centre"}
 
 
 def columns_read(node: ast.AST) -> tuple[str, ...]:
@@ -57,13 +58,18 @@ def columns_read(node: ast.AST) -> tuple[str, ...]:
 def _not_allowed(name: str) -> FormulaError:
     if name in ("offset", "dp"):
         return FormulaError(f"{name}() must be added on its own, as in y ~ x + {name}(z).")
+    if name.rpartition(".")[2].lower() in ("lag", "lead", "diff", "shift"):
+        return FormulaError(
+            f"A formula cannot take {name}(), since it knows no order of the rows. Compute that "
+            "column in the data first, as in data.sort_values('year').groupby('unit')['x'].shift()."
+        )
     if name == "cbind":
         return FormulaError(
             "Put the successes left of ~, and name their totals with ", Option("trials"), "."
         )
     return FormulaError(
         f"A formula may not call {name!r}. Compute that column in the data first, or use an "
-        f"allowed function. {suggestion(name, FUNCTIONS)}"
+        f"allowed function. {suggestion(name, FUNCTIONS, ELSEWHERE)}"
     )
 
 

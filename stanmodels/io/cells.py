@@ -12,13 +12,15 @@ from stanmodels.arrays import Floats, Ints
 from stanmodels.formula.levels import show, tidy
 from stanmodels.io.codebook import Codebook
 from stanmodels.io.request import Request
+from stanmodels.io.text_type import TEXT
 
 _BLANKS = ("", "NA", "NaN", "nan", "<NA>", "#N/A", "#NV", "NULL", ".")
 # These may be answers among words, but not among numbers.
-_BLANKS_AMONG_NUMBERS = r"(?i)n/a|na|nan|null|\.[a-z]|#null!|\\N|[-\x{2013}\x{2014}]|\.\."
+_APOSTROPHE, _DASHES = "\u2019", "-\u2013\u2014"
+_BLANKS_AMONG_NUMBERS = rf"(?i:n/a|na|nan|null|\.[a-z]|#null!|\\N|[{_DASHES}]|\.\.)"
 _TRUTH = {"true": True, "wahr": True, "vrai": True, "false": False, "falsch": False, "faux": False}
 _NUMBER = {
-    mark: rf"[-+]?(?:(?:\d+|[1-9]\d{{0,2}}(?:[{others} '\x{{2019}}]\d{{3}})+)(?:[{mark}]\d*)?"
+    mark: rf"[-+]?(?:(?:\d+|[1-9]\d{{0,2}}(?:[{others} '{_APOSTROPHE}]\d{{3}})+)(?:[{mark}]\d*)?"
     rf"|[{mark}]\d+)(?:[eE][-+]?\d+)?|[-+]?[iI]nf"
     for mark, others in ((".", ","), (",", "."))
 }
@@ -32,7 +34,7 @@ _NUMBERING = r"[1-9]\d*\.[1-9]\d*"
 
 
 def tidied(words: Any) -> pd.Index:
-    words = pd.Series(words, dtype="str").fillna("").str.strip()
+    words = pd.Series(words, dtype=TEXT).fillna("").str.strip()
     odd = words.str.contains(r"[^ -~]|  ")
     words[odd] = [tidy(word.replace("\ufeff", "").replace("\u200b", "")) for word in words[odd]]
     return pd.Index(words)
@@ -62,7 +64,7 @@ class _Words:
         if self.unit.any():  # accountants put a loss in brackets
             signed = self.bare.str.replace(r"^\((.*)\)$", r"-\1", regex=True)
             self.bare = self.bare.where(self.unit == 0, signed)
-        self.match = cache(lambda pattern: np.asarray(self.bare.str.fullmatch(pattern)))
+        self.match = cache(lambda pattern: np.asarray(self.bare.str.fullmatch(f"(?:{pattern})")))
         self.values = cache(self._values)
 
     @cached_property
@@ -71,7 +73,7 @@ class _Words:
 
     def _values(self, mark: str) -> Floats:
         digits = self.bare.where(self.match(_NUMBER[mark]) & ~self.is_no_number)
-        ignored = rf"[{',' if mark == '.' else '.'} '+\x{{2019}}]"
+        ignored = rf"[{',' if mark == '.' else '.'} '+{_APOSTROPHE}]"
         digits = digits.str.replace(ignored, "", regex=True).str.replace(",", ".")
         return digits.astype("float64[pyarrow]").to_numpy(float, na_value=np.nan)
 
@@ -111,7 +113,7 @@ class _Words:
     def has_country_na(self, used: Ints) -> bool:
         """Whether NA stands among codes of two capitals, as Namibia does."""
         own = self.text[used]
-        return "NA" in own and bool(own.str.fullmatch("[A-Z]{2}|").all())
+        return "NA" in own and bool(own.str.fullmatch("(?:[A-Z]{2})?").all())
 
 
 def typed(

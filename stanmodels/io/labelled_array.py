@@ -98,6 +98,7 @@ def _unboxed(series: pd.Series) -> Any:
 
 class LabelledArray(ExtensionArray):
     __array_priority__ = 1000
+    _readonly = False  # which pandas 3 sets on views
 
     def __init__(self, values: Any, labels: Labels) -> None:
         self._data, self._labels = _numbers(values), labels

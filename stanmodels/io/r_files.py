@@ -12,6 +12,7 @@ from stanmodels.errors import DataError
 from stanmodels.io.codebook import Codebook
 from stanmodels.io.columns import without_spans
 from stanmodels.io.request import Request
+from stanmodels.io.text_type import TEXT
 
 NO_INTEGER64 = np.iinfo(np.int64).min
 
@@ -154,7 +155,7 @@ def _values(column: _Object) -> Any:
         raise TypeError(column.kind)
     values, classes = column.vector(), column.attribute("class")
     if "factor" in classes:  # a level may be NA, or be there twice
-        places, levels = pd.factorize(pd.array(column.attribute("levels"), dtype="str"))
+        places, levels = pd.factorize(pd.array(column.attribute("levels"), dtype=TEXT))
         codes = np.r_[-1, places][pd.array(values).to_numpy(np.intp, na_value=0)]
         return pd.Categorical.from_codes(codes, levels, ordered="ordered" in classes)
     if "integer64" in classes:

@@ -6,6 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from stanmodels.errors import DataError
@@ -63,7 +64,7 @@ def statistical(path: Path, request: Request, kind: str) -> pd.DataFrame:
         frame[name], value_labels[name] = without_spans(
             frame[name], value_labels.get(name, {}), spans
         )
-    for name, column in frame.select_dtypes(include=object, exclude="str").items():
+    for name, column in frame.loc[:, frame.dtypes == np.dtype(object)].items():
         if pd.api.types.infer_dtype(column) in ("integer", "integer-na", "floating", "empty"):
             frame[name] = frame[name].astype(float)
     variable_labels = {name: text for name, text in meta.column_names_to_labels.items() if text}

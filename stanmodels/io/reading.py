@@ -13,6 +13,7 @@ from stanmodels.io import cells, readers
 from stanmodels.io.codebook import Codebook
 from stanmodels.io.columns import Missing, missing_codes, plain_column
 from stanmodels.io.request import Request
+from stanmodels.io.text_type import TEXT
 
 
 def read(
@@ -92,7 +93,7 @@ def _with_numbers(frame: pd.DataFrame, missing: Missing) -> pd.DataFrame:
     """Text becomes numbers, where missing codes were all that kept it from being so."""
     doubts = frame.attrs.get("doubts", {})
     for name, codes in missing_codes(missing, frame).items():
-        if codes and getattr(frame[name], "dtype", None) == "str" and name not in doubts:
+        if codes and getattr(frame[name], "dtype", None) == TEXT and name not in doubts:
             column = plain_column(name, frame[name])
             if values := column.matches(codes):
                 column.discard(values)
@@ -135,7 +136,9 @@ def as_frame(data: Any) -> pd.DataFrame:
         data = table.to_pandas()
         for name, kind in table.schema.items():
             if type(kind).__name__ == "Categorical":  # its levels are in no meaningful order
-                data[name] = data[name].astype("str")
+                data[name] = data[name].astype(TEXT)
+            elif type(kind).__name__ == "Enum":
+                data[name] = data[name].cat.as_ordered()
     if not isinstance(data, pd.DataFrame):
         raise DataError(
             f"Data must be a pandas or polars DataFrame or a path, not {type(data).__name__}."

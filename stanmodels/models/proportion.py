@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from numbers import Real
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -16,7 +16,7 @@ from stanmodels.errors import DataError, FormulaError, LimitError, PriorError
 from stanmodels.formula.expressions import evaluate
 from stanmodels.numerics.evidence import Evidence
 from stanmodels.numerics.intervals import check_probability, hpd_from_quantile
-from stanmodels.priors import Beta
+from stanmodels.priors import Beta, Mixture, Prior
 
 MAX_PREDICTED_TRIALS = 10_000_000
 _NUMBER = re.compile(r"\d*\.?\d+(?:[eE][-+]?\d+)?")
@@ -26,13 +26,13 @@ _NUMBER = re.compile(r"\d*\.?\d+(?:[eE][-+]?\d+)?")
 class Proportion:
     """A proportion, theta: its first `prior`, and every poll since as (successes, trials)."""
 
-    prior: Beta
+    prior: Beta | Mixture
     polls: tuple[tuple[int, int], ...]
 
     def __post_init__(self) -> None:
-        if not isinstance(self.prior, Beta):
+        if not all(isinstance(part, Beta) for part in _mixed(self.prior)[0]):
             raise PriorError(
-                f"A proportion needs a Beta prior, not {self.prior}. "
+                f"A proportion needs a Beta prior or a Mixture of them, not {self.prior}. "
                 "Beta.from_moments(mean, sd) builds one from a mean and an SD."
             )
         polls = tuple((_count(y, "successes"), _count(n, "trials")) for y, n in self.polls)
@@ -66,9 +66,22 @@ class Proportion:
         return sum(trials for _, trials in self.polls)
 
     @property
-    def posterior(self) -> Beta:
-        failures = self.trials - self.successes
-        return Beta(self.prior.alpha + self.successes, self.prior.beta + failures)
+    def posterior(self) -> Beta | Mixture:
+        parts, logs = self._updated
+        return (
+            Mixture(parts, special.softmax(logs)) if isinstance(self.prior, Mixture) else parts[0]
+        )
+
+    @property
+    def _updated(self) -> tuple[list[Beta], Floats]:
+        """Each component's posterior, and the log of its weight times its chance of these polls."""
+        (before, weights), failures = _mixed(self.prior), self.trials - self.successes
+        after = [Beta(x.alpha + self.successes, x.beta + failures) for x in before]
+        logs = [
+            special.betaln(*np.transpose([x.parameters for x in own])) for own in (after, before)
+        ]
+        with np.errstate(divide="ignore"):
+            return after, np.log(weights) + logs[0] - logs[1]
 
     @property
     def mean(self) -> float:
@@ -130,16 +143,22 @@ class Proportion:
                 "For more, the share of successes is practically theta: use the posterior."
             )
         successes = pd.RangeIndex(n + 1, name="successes")
-        a, b = self.posterior.parameters
-        k = successes.to_numpy()
-        log_mass = _log_choose(n, k) + special.betaln(a + k, b + (n - k)) - special.betaln(a, b)
-        return pd.Series(np.exp(log_mass), index=successes, name="probability")
+        k, mass = successes.to_numpy(), np.zeros(n + 1)
+        for part, weight in zip(*_mixed(self.posterior), strict=True):
+            a, b = part.parameters
+            log_mass = _log_choose(n, k) + special.betaln(a + k, b + (n - k)) - special.betaln(a, b)
+            mass += weight * np.exp(log_mass)
+        return pd.Series(mass, index=successes, name="probability")
 
     def marginal_likelihood(self) -> Evidence:
         """The joint probability of every poll's count under the first prior."""
-        log = special.betaln(*self.posterior.parameters) - special.betaln(*self.prior.parameters)
+        log = special.logsumexp(self._updated[1])
         log += sum(_log_choose(trials, successes) for successes, trials in self.polls)
         return Evidence(log=float(log), se=0.0, method="exact")
+
+
+def _mixed(prior: object) -> tuple[Sequence[Any], Sequence[float]]:
+    return (prior.components, prior.weights) if isinstance(prior, Mixture) else ([prior], [1.0])
 
 
 def _count(value: object, name: str) -> int:
@@ -148,7 +167,7 @@ def _count(value: object, name: str) -> int:
     return int(float(value))
 
 
-def _describe(beta: Beta, digits: int) -> str:
+def _describe(beta: Prior, digits: int) -> str:
     return f"{beta}, mean {beta.mean:.{digits}f}, SD {beta.sd:.{digits}f}"
 
 
@@ -166,7 +185,7 @@ def _holds(expression: str, theta: Floats) -> NDArray[np.bool_]:
     return np.broadcast_to(result, theta.shape)
 
 
-def _search_grid(posterior: Beta, expression: str) -> Floats:
+def _search_grid(posterior: Prior, expression: str) -> Floats:
     """Where to look for a change of truth: across the posterior, and at the numbers stated."""
     even = np.linspace(0, 1, 20_001)
     tails = special.expit(np.linspace(-36, 36, 721))

@@ -39,7 +39,7 @@ def hpd(draws: ArrayLike, probability: float = 0.95) -> Floats:
 def hpd_from_quantile(
     quantile_function: Callable[[float], float | Floats], probability: float = 0.95
 ) -> tuple[float, float]:
-    """The shortest interval of a unimodal, monotone or U-shaped density; central if it is flat."""
+    """The shortest interval; central if the density is flat."""
     from scipy.optimize import minimize_scalar
 
     check_probability(probability)
@@ -53,7 +53,9 @@ def hpd_from_quantile(
         lower, upper = ends(share_below)
         return upper - lower
 
-    inner = minimize_scalar(width, bounds=(0, 1), method="bounded", options={"xatol": 1e-10}).x
+    grid = np.linspace(0, 1, 21)  # a mixture's width may dip more than once
+    near = grid[np.argmin([width(share) for share in grid[1:-1]]) :][[0, 2]]
+    inner = minimize_scalar(width, bounds=tuple(near), method="bounded", options={"xatol": 1e-10}).x
     # The search never reaches its bounds, and rounding alone should not break a tie.
     candidates = [0.5, 0.0, 1.0, inner]
     widths = np.array([width(share) for share in candidates])

@@ -2,6 +2,8 @@
 
 from stanmodels.priors.correlation import LKJ
 from stanmodels.priors.dispersion import Dispersion
+from stanmodels.priors.entropy import MaximumEntropy, maximum_entropy
+from stanmodels.priors.mixtures import Mixture
 from stanmodels.priors.multivariate import MultivariateNormal
 from stanmodels.priors.ordering import log_probability_increasing
 from stanmodels.priors.pooling import pool
@@ -13,6 +15,7 @@ from stanmodels.priors.positive import (
     InverseGamma,
 )
 from stanmodels.priors.real import Cauchy, Flat, Normal, StudentT
+from stanmodels.priors.reference import LogFlat, reference_prior
 from stanmodels.priors.serial import as_known, prior_from_dict
 from stanmodels.priors.unit import Beta
 from stanmodels.priors.univariate import Prior
@@ -28,12 +31,17 @@ __all__ = [
     "Gamma",
     "HalfNormal",
     "InverseGamma",
+    "LogFlat",
+    "MaximumEntropy",
+    "Mixture",
     "MultivariateNormal",
     "Normal",
     "Prior",
     "StudentT",
     "as_known",
     "log_probability_increasing",
+    "maximum_entropy",
     "pool",
     "prior_from_dict",
+    "reference_prior",
 ]

@@ -12,7 +12,7 @@ from stanmodels.priors.positive import Exponential, Gamma, HalfNormal, InverseGa
 from stanmodels.priors.real import Normal, StudentT
 from stanmodels.priors.unit import Beta
 from stanmodels.priors.univariate import Prior
-from stanmodels.priors.validation import finite
+from stanmodels.priors.validation import shares as checked_shares
 
 P = TypeVar("P", bound=Prior)
 
@@ -34,29 +34,18 @@ def pool(
     experts = list(priors) if isinstance(priors, Iterable) else []
     if not experts or not all(isinstance(prior, Prior) for prior in experts):
         raise PriorError(f"pool needs a list of priors for one parameter, not {priors!r}.")
+    if not all(prior.is_plain for prior in experts):
+        raise PriorError("Mixtures and maximum-entropy priors cannot be pooled.")
     if len({type(prior) for prior in experts}) > 1:
         raise PriorError(
             f"Only priors of one family can be pooled; got {', '.join(map(str, experts))}. "
             "Restate them in one family with from_quantiles."
         )
-    shares = _shares(weights, len(experts))
+    shares = checked_shares(weights, len(experts))
     experts = [prior for prior, share in zip(experts, shares, strict=True) if share > 0]
     if len(set(experts)) == 1:
         return experts[0]
     return methods[method](experts, shares[shares > 0])
-
-
-def _shares(weights: Iterable[float] | None, count: int) -> Floats:
-    if weights is None:
-        return np.full(count, 1 / count)
-    listed = weights if isinstance(weights, Iterable) else [weights]
-    shares = np.array([finite(weight, "An expert's weight") for weight in listed])
-    if len(shares) != count or shares.min() < 0 or not shares.any():
-        raise PriorError(
-            f"Give {count} weights, one for each prior, none negative and not all zero; "
-            f"got {shares.tolist()}."
-        )
-    return shares / shares.sum()
 
 
 def _linear(experts: list[Any], shares: Floats) -> Any:

@@ -51,6 +51,10 @@ class HalfNormal(Prior):
     def mean(self) -> float:
         return self.sd * math.sqrt(2 / math.pi)
 
+    @property
+    def true_sd(self) -> float:
+        return self.sd * math.sqrt(1 - 2 / math.pi)
+
     @classmethod
     def _fit_quantiles(cls, p: Floats, values: Floats) -> Self:
         return cls(_scale(cls(1), p, values))

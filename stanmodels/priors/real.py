@@ -177,7 +177,7 @@ class Flat(Prior):
 
     def _refuse(self, *_: Any, **__: Any) -> NoReturn:
         raise PriorError(
-            "Flat() is improper: it has no probabilities, quantiles or draws. "
+            f"{self} is improper: it has no probabilities, quantiles or draws. "
             "Use a proper prior, such as a wide Normal."
         )
 

@@ -7,6 +7,8 @@ from typing import Any
 from stanmodels.errors import PriorError, suggestion
 from stanmodels.priors.correlation import LKJ
 from stanmodels.priors.dispersion import Dispersion
+from stanmodels.priors.entropy import MaximumEntropy
+from stanmodels.priors.mixtures import Mixture
 from stanmodels.priors.multivariate import MultivariateNormal
 from stanmodels.priors.positive import (
     ExpectedClusters,
@@ -16,6 +18,7 @@ from stanmodels.priors.positive import (
     InverseGamma,
 )
 from stanmodels.priors.real import Cauchy, Flat, Normal, StudentT
+from stanmodels.priors.reference import LogFlat
 from stanmodels.priors.unit import Beta
 from stanmodels.priors.univariate import Prior
 
@@ -24,6 +27,7 @@ DISTRIBUTIONS: dict[str, Any] = {
     for kind in (
         *(Normal, StudentT, Cauchy, Flat, MultivariateNormal),
         *(HalfNormal, Exponential, Gamma, InverseGamma, ExpectedClusters, Beta, Dispersion, LKJ),
+        *(LogFlat, MaximumEntropy, Mixture),
     )
 }
 
@@ -31,6 +35,9 @@ DISTRIBUTIONS: dict[str, Any] = {
 def as_known(prior: object) -> object:
     """A subclass's prior as the distribution that it inherits, which is what Stan is given."""
     kind = type(prior)
+    if isinstance(prior, Mixture) and kind is Mixture:
+        parts: list[Any] = [as_known(part) for part in prior.components]
+        return Mixture(parts, prior.weights)
     if kind in DISTRIBUTIONS.values() or not isinstance(
         prior, Prior | MultivariateNormal | ExpectedClusters | LKJ
     ):
@@ -62,4 +69,6 @@ def prior_from_dict(data: Mapping[str, Any]) -> Prior | MultivariateNormal | Exp
         expected = [field.name for field in fields(kind)]
     if set(arguments) != set(expected):
         raise PriorError(f"A stored {name} needs exactly {expected}; got {list(arguments)}.")
+    if kind is Mixture:
+        arguments["components"] = [prior_from_dict(part) for part in arguments["components"]]
     return kind(**arguments)

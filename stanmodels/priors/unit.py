@@ -34,6 +34,11 @@ class Beta(Prior):
         return math.sqrt(self.mean * (self.beta / n) / (n + 1))
 
     @classmethod
+    def jeffreys(cls) -> Self:
+        """Jeffreys' prior for a proportion, Beta(1/2, 1/2), which is the same on any scale."""
+        return cls(0.5, 0.5)
+
+    @classmethod
     def from_moments(cls, mean: float, sd: float) -> Self:
         """The member with this mean and SD."""
         mean, sd = fraction(mean, "A Beta's mean"), positive(sd, "The SD")

@@ -36,7 +36,8 @@ class Prior(ABC):
 
     support: ClassVar[Support]
     proper: ClassVar[bool] = True
-    # Its density in Stan, of {} and its fields; what that lacks; and a word for naming its data.
+    is_plain: ClassVar[bool] = True  # a family with a few numbers and one of the three supports
+    # Its density in Stan, of {} and `stan_numbers`; what that lacks; and a word for its data.
     stan_density: ClassVar[str] = ""
     stan_constant: ClassVar[float] = 0.0
     stan_kind: ClassVar[str] = ""
@@ -64,6 +65,24 @@ class Prior(ABC):
         return tuple(getattr(self, field.name) for field in fields(self))
 
     @property
+    def stan_numbers(self) -> dict[str, float]:
+        return asdict(self)
+
+    @property
+    def true_sd(self) -> float:
+        """`sd`, unless that names a parameter which is not its SD."""
+        return self.sd
+
+    @property
+    def bounds(self) -> tuple[float, float]:
+        return BOUNDS[self.support]
+
+    @property
+    def placement(self) -> tuple[float, float]:
+        """The shift and the factor that carry its `support` to its `bounds`."""
+        return 0.0, 1.0
+
+    @property
     def ceiling(self) -> float:
         """The upper end of its support."""
         return BOUNDS[self.support][1]
@@ -75,7 +94,7 @@ class Prior(ABC):
     def logpdf(self, x: ArrayLike) -> Floats:
         """The log density, with its constant; -inf outside the support."""
         values = np.asarray(x, dtype=float)
-        low, high = BOUNDS[self.support]
+        low, high = self.bounds
         outside = (values < low) | (values > high) | np.isinf(values)
         return np.where(outside, -np.inf, self._on_support(self._logpdf, values))[()]
 
@@ -96,7 +115,7 @@ class Prior(ABC):
         p = np.asarray(probability, dtype=float)
         if not np.all((p >= 0) & (p <= 1)):
             raise PriorError(f"Quantiles of {self} need probabilities from 0 to 1, not {p}.")
-        low, high = BOUNDS[self.support]
+        low, high = self.bounds
         with np.errstate(all="ignore"):
             return np.select([p == 0, p == 1], [low, high], self._quantile(p))[()]
 
@@ -165,7 +184,7 @@ class Prior(ABC):
         raise PriorError(f"{cls.__name__} has no quantiles to fit. Choose a proper family.")
 
     def _on_support(self, function: Callable[[Floats], Floats], x: ArrayLike) -> Floats:
-        values = np.clip(np.asarray(x, dtype=float), *BOUNDS[self.support]) + 0.0  # no -0.0
+        values = np.clip(np.asarray(x, dtype=float), *self.bounds) + 0.0  # no -0.0
         with np.errstate(all="ignore"):
             return np.asarray(function(values))[()]
 

@@ -1,8 +1,12 @@
 """Checks on the numbers that describe a prior."""
 
 import math
+from collections.abc import Iterable
 from numbers import Real
 
+import numpy as np
+
+from stanmodels.arrays import Floats
 from stanmodels.errors import PriorError
 
 
@@ -26,3 +30,16 @@ def fraction(value: object, what: str) -> float:
             f"{what} must lie strictly between 0 and 1 (write 0.95 for 95%), not {number:g}."
         )
     return number
+
+
+def shares(weights: Iterable[float] | None, count: int) -> Floats:
+    if weights is None:
+        return np.full(count, 1 / count)
+    listed = weights if isinstance(weights, Iterable) else [weights]
+    values = np.array([finite(weight, "A weight") for weight in listed])
+    if len(values) != count or values.min() < 0 or not values.any():
+        raise PriorError(
+            f"Give {count} weights, one for each prior, none negative and not all zero; "
+            f"got {values.tolist()}."
+        )
+    return values / values.sum()

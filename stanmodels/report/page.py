@@ -23,10 +23,13 @@ from stanmodels.errors import StanModelsError
 from stanmodels.io.file_kinds import HTML
 from stanmodels.io.writing import AnyPath, check_writable, write_atomically
 from stanmodels.report import figures
+from stanmodels.report.figures.showing import unshown
 from stanmodels.report.printing import prior_lines
-from stanmodels.report.tables import build_table
+from stanmodels.report.tables.building import Choices, of_models
 from stanmodels.report.tables.content import printable, typeset
+from stanmodels.report.tables.entries import Style
 from stanmodels.report.tables.numbers import decimals_for, rounded
+from stanmodels.report.tables.table import Table
 
 MAX_TRACES = 6
 MIN_CASES_NAMED = 20  # in a subgroup whose outcomes the page shows
@@ -53,8 +56,14 @@ def write_report(fitted: Posterior[Model], path: AnyPath, small_groups: bool) ->
         estimates += [
             _figure(x, partial(draw, posterior)) for x, draw in model.report_figures().items()
         ]
-    table = build_table(
-        {"Estimate": posterior}, uncertainty="interval", evidence_of={"Estimate": fitted}
+    table = Table(
+        of_models(
+            {"Estimate": posterior},
+            Style(uncertainty="interval"),
+            Choices(),
+            None,
+            {"Estimate": fitted},
+        )
     )
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
     environment.filters["text"] = printable
@@ -119,7 +128,8 @@ def _checks(posterior: Posterior[Model]) -> dict[str, Any]:
 
 def _figure(caption: str, draw: Callable[[], Figure]) -> dict[str, Any]:
     try:
-        figure = draw()
+        with unshown():
+            figure = draw()
     except StanModelsError as error:
         return {"lacking": f"A figure is left out: {error}"}
     image = BytesIO()

@@ -15,7 +15,7 @@ from stanmodels.core.posterior import Posterior
 from stanmodels.core.protocol import Model
 from stanmodels.core.variables import Variable
 
-WIDTH = 100
+WIDTH, MAX_NAME = 100, 32
 MAX_MINOR_ROWS, MAX_PARAMETER_ROWS, ENDS = 3, 60, 5
 
 
@@ -37,19 +37,21 @@ def formatted(summary: pd.DataFrame) -> pd.DataFrame:
 def as_text(posterior: Posterior[Model]) -> str:
     about, failure = describe(posterior), warning(posterior)
     lines = [*textwrap.wrap(failure, WIDTH), ""] if failure else []
-    lines.append(about.title)
+    lines += textwrap.wrap(about.title, WIDTH, subsequent_indent="    ")
     for name, fact in _facts(about):
         lines += _wrapped(f"  {name:<9} ", fact)
     if priors := prior_lines(about.priors):
         lines += ["", "Priors"]
-        width = min(max(len(names) for names, _ in priors), 32)
+        width = max((len(names) for names, _ in priors if len(names) <= MAX_NAME), default=0)
         for names, prior in priors:
+            if len(names) > MAX_NAME:
+                lines, names = lines + _wrapped("  ", names), ""
             lines += _wrapped(f"  {names:<{width}}  ", prior)
-    lines += ["", _table(posterior, about).to_string(), ""]
+    lines += ["", *_table_lines(_table(posterior, about)), ""]
     for note in (*about.notes, *_omissions(posterior)):
         lines += _wrapped("Note: ", note)
     if not failure:
-        lines.append(str(posterior.verdict))
+        lines += textwrap.wrap(str(posterior.verdict), WIDTH)
     return "\n".join(lines).rstrip()
 
 
@@ -94,9 +96,37 @@ def _table(posterior: Posterior[Model], about: Description) -> pd.DataFrame:
     variables = [variable for variable in posterior.model.variables if variable.is_summarised]
     names = [row for x in variables for row in _printed(posterior, x)]
     table = formatted(summary_of(posterior, names))
-    if about.is_labelled:
-        table["label"] = [_label(posterior, name) for name in names]
-    return table
+    if not about.is_labelled:
+        return table
+    labels = [_label(posterior, name) for name in names]
+    table["name"] = ["" if x == name else name for x, name in zip(labels, names, strict=True)]
+    return table.set_axis(labels)
+
+
+def _label(posterior: Posterior[Model], name: str) -> str:
+    """Thresholds and auxiliary parameters have names that say what they are."""
+    is_plain = posterior.variable_of[name].role in ("threshold", "auxiliary")
+    return name if is_plain else posterior.labels[name]
+
+
+def _table_lines(table: pd.DataFrame) -> list[str]:
+    """Within the width. A long label wraps, and then has the row's name after it."""
+    labels, names = list(table.index), list(table.get("name", []))
+    columns = [[head, *own] for head, own in table.items() if head != "name"]
+    padded = ([str(x).rjust(max(map(len, column))) for x in column] for column in columns)
+    numbers = [" ".join(f" {x}" for x in row) for row in zip(*padded, strict=True)]
+    room = max(WIDTH - len(numbers[0]) - 1, 12)
+    if any(names) and max(map(len, labels)) + 2 + max(4, *map(len, names)) <= room:
+        numbers = [f"{x}  {name}" for x, name in zip(numbers, ["name", *names], strict=True)]
+    elif any(names):
+        labels = [f"{x} ({name})" if name else x for x, name in zip(labels, names, strict=True)]
+    wrapped = [textwrap.wrap(x, room, subsequent_indent="  ") or [""] for x in ["", *labels]]
+    width = max(len(line) for label in wrapped for line in label)
+    return [
+        line.rstrip()
+        for (first, *rest), row in zip(wrapped, numbers, strict=True)
+        for line in (f"{first:<{width}} {row}", *rest)
+    ]
 
 
 def _is_long(variable: Variable) -> bool:
@@ -113,14 +143,6 @@ def _printed(posterior: Posterior[Model], variable: Variable) -> Sequence[str]:
     return [*rows[:ENDS], *rows[-ENDS:]]
 
 
-def _label(posterior: Posterior[Model], name: str) -> str:
-    """A regression's other rows have names that say what they are."""
-    variable, label = posterior.variable_of[name], posterior.labels[name]
-    if variable.role in ("parameter", "derived"):
-        return label if label != name else ""
-    return label if variable.role == "coefficient" and variable.dims else ""
-
-
 def _omissions(posterior: Posterior[Model]) -> list[str]:
     long = [x for x in posterior.model.variables if x.is_summarised and _is_long(x)]
     listed = ", ".join(f"{variable.name} ({variable.size:,})" for variable in long)
@@ -128,5 +150,5 @@ def _omissions(posterior: Posterior[Model]) -> list[str]:
 
 
 def _wrapped(lead: str, text: str) -> list[str]:
-    hanging = " " * min(len(lead), 36)
+    hanging = " " * max(len(lead), 4)
     return textwrap.wrap(text, WIDTH, initial_indent=lead, subsequent_indent=hanging)

@@ -103,7 +103,7 @@ def test_other_frames(survey):
     assert_same_model(survey.convert_dtypes(dtype_backend="pyarrow"), survey)
     assert_same_model(survey.astype(object), survey)
     ordered = survey.assign(trust=pd.Categorical(survey.trust.map(WORDS), WORDS.values(), True))
-    arrow = pl.from_pandas(ordered.astype({"trust": "str"})).cast(
+    arrow = pl.from_pandas(ordered.astype({"trust": "string"})).cast(
         {"trust": pl.Enum(WORDS.values())}
     )
     assert_same_model(arrow, survey)

@@ -4,7 +4,6 @@ import subprocess
 import sys
 
 import numpy as np
-import pandas as pd
 import pytest
 from fitting_tools import assert_same_posterior, fit, simulate
 from scipy import special, stats
@@ -15,13 +14,18 @@ from stanmodels.engine import embedded
 
 
 def test_a_separated_level_goes_from_laplace_to_short_paths():
-    data = simulate("logit", rows=6500, groups=40)
-    data = data.assign(y=data.y * (data.g > 0), level=pd.Categorical(np.minimum(data.g, 2)))
-    data = data.drop(data.index[(data.g == 0)][12:])
-    short = fit("y ~ x + level", data, "logit")
+    data = simulate("logit", rows=6500).assign(rare=np.arange(6500) < 12)
+    data["y"] *= ~data.rare
+    short = fit("y ~ x + as.numeric(rare)", data, "logit")
     assert short.method == "short_hmc" and short.converged and "set aside" in str(short)
-    nuts = fit("y ~ x + level", data, "logit", method="nuts")
-    assert_same_posterior(short.summary(), nuts.summary())
+    # So many rows all but fix the other coefficients, which leaves one dimension to integrate.
+    intercept, slope, _ = short.summary()["mean"]
+    prior = short._posterior.model.priors.marginal("as.numeric(rare)")
+    grid, levels = np.linspace(-300, 10, 100_001), [0.05, 0.25, 0.5, 0.75, 0.95]
+    eta = intercept + slope * data.x[data.rare].to_numpy()[:, None] + grid
+    exact = np.cumsum(special.softmax(prior.logpdf(grid) + special.log_expit(-eta).sum(axis=0)))
+    reached = np.interp(short.draws()["as.numeric(rare)"].quantile(levels), grid, exact)
+    np.testing.assert_allclose(reached, levels, atol=0.04)
 
 
 def test_many_small_groups_take_short_paths():

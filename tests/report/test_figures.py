@@ -1,12 +1,16 @@
 """Figures show the right numbers, keep their text inside the page, and leave no trace."""
 
+import os
 from io import BytesIO
 
 import matplotlib
+import matplotlib.pyplot as plt
+import nbformat
 import numpy as np
 import pandas as pd
 import pytest
 from matplotlib.figure import Figure
+from nbclient import NotebookClient
 from scipy import stats
 
 import stanmodels as stm
@@ -56,6 +60,7 @@ FIGURES = {
 @pytest.mark.filterwarnings("error:constrained_layout")
 @pytest.mark.parametrize("name", FIGURES)
 def test_every_figure_fits_its_page(fit, name):
+    plt.get_backend()
     settings = matplotlib.rcParams.copy()
     figure = FIGURES[name](fit)
     figure.savefig(BytesIO(), format="png")
@@ -63,7 +68,6 @@ def test_every_figure_fits_its_page(fit, name):
     drawn = figure.get_tightbbox()
     assert width in (3.4, 7.0)
     assert drawn.x0 >= 0 and drawn.y0 >= 0 and drawn.x1 <= width and drawn.y1 <= height
-    assert figure.canvas.manager is None
     assert dict.items(matplotlib.rcParams) == dict.items(settings)
 
 
@@ -98,3 +102,69 @@ def test_mistakes_are_named(fit):
         fit.plot("trace", "agee")
     with pytest.raises(stm.ModelError, match="takes parameters"):
         fit.plot("trace", colour="red")
+
+
+def pixels(figure):
+    figure.set_dpi(40)
+    figure.canvas.draw()
+    return np.asarray(figure.canvas.buffer_rgba())[..., :3].astype(int)
+
+
+@pytest.mark.parametrize(
+    "name", ["models", "curves", "latent", "table", "poll", "trace", "clusters"]
+)
+def test_one_switch_takes_all_colour_away(fit, name):
+    stm.use_greyscale()
+    try:
+        assert np.ptp(pixels(FIGURES[name](fit)), axis=2).max() == 0
+    finally:
+        stm.use_greyscale(False)
+    assert np.ptp(pixels(FIGURES[name](fit)), axis=2).max() > 50
+
+
+def test_labels_are_short_and_the_interval_is_explained_once():
+    data = ANES.assign(vote=stm.labelled(ANES.vote, {0: "Other", 1: "Dole"}, "Voted for Dole"))
+    fit = stm.fit("vote ~ age + selfLR", data, "logit", **OPTIONS)
+    figure = fit.expected({"age": [30, 40, 50], "selfLR": [2, 6]}).plot()
+    ax = figure.axes[0]
+    assert (figure.get_suptitle(), ax.get_xlabel(), ax.get_ylabel()) == (
+        "Voted for Dole",
+        "Age",
+        "Probability",
+    )
+    texts = [x.get_text() for x in figure.findobj(matplotlib.text.Text)]
+    assert sum("95%" in text for text in texts) == 1
+    rug = [segment[0, 0] for segment in ax.collections[2].get_segments()]
+    assert np.median(rug) == pytest.approx(ANES.age[ANES.age.between(30, 50)].median(), abs=1)
+
+
+def test_a_process_shows_its_prior_and_names_its_units():
+    data = ANES.head(60).assign(unit=[f"u{i % 25}" for i in range(60)])
+    figure = stm.fit("age ~ dp(unit)", data, "normal", chains=1, draws=100, **OPTIONS).plot(
+        "clusters"
+    )
+    assert {x.get_text() for x in figure.axes[0].get_yticklabels()} == set(data.unit)
+    assert "Prior" in [x.get_text() for x in figure.legends[0].get_texts()]
+
+
+@pytest.mark.filterwarnings("error")
+def test_pyplot_shows_the_latest_figures_and_none_of_a_report(tmp_path):
+    plt.close("all")
+    own, poll = plt.figure(), stm.proportion(3, 9)
+    with plt.rc_context({"figure.max_open_warning": 3}):
+        made = [poll.plot() for _ in range(4)]
+    stm.fit("vote ~ age", ANES, "logit", **OPTIONS).report(tmp_path / "report.html")
+    assert set(map(plt.figure, plt.get_fignums())) == {own, *made[-2:]}
+    made[0].savefig(tmp_path / "closed.png")
+
+
+def test_a_notebook_shows_each_figure_once():
+    cells = [
+        "import stanmodels as stm; poll = stm.proportion(3, 9); poll.plot()",
+        "poll.plot()",
+        "import matplotlib.pyplot as plt\nfor _ in range(2): poll.plot(); plt.show()",
+    ]
+    notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, cells)))
+    NotebookClient(notebook, timeout=300).execute(env=os.environ | {"MPLBACKEND": "inline"})
+    shown = [sum("image/png" in x.get("data", ()) for x in cell.outputs) for cell in notebook.cells]
+    assert shown == [1, 1, 2]

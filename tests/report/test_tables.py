@@ -55,8 +55,8 @@ def numbers(cell):
     return [float(x) for x in re.findall(r"-?[\d.]+(?:e-?\d+)?", cell)]
 
 
-def compiled(latex, folder):
-    source = rf"\documentclass{{article}}\usepackage{{booktabs}}\begin{{document}}{latex}"
+def compiled(latex, folder, size="10pt"):
+    source = rf"\documentclass[{size}]{{article}}\usepackage{{booktabs}}\begin{{document}}{latex}"
     (folder / "paper.tex").write_text(source + r"\end{document}", encoding="utf-8")
     command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "paper.tex"]
     run = subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace")
@@ -143,15 +143,22 @@ def test_labels_arrive_as_text(base, tmp_path):
 
 
 @needs_latex
-def test_latex_compiles_and_fits_the_page(anes, base, full, tmp_path):
+@pytest.mark.parametrize("size", ["10pt", "11pt", "12pt"])
+def test_latex_compiles_and_fits_the_page(anes, base, full, tmp_path, size):
     long = stm.fit("age ~ C(income) + C(educ)", anes, "normal", **OPTIONS)
     tables = [
         stm.table({AWKWARD: base, "*": full}, labels={"selfLR": AWKWARD}, caption=AWKWARD),
         stm.table(full, quantiles=[0.01, 0.025, 0.25, 0.5, 0.75, 0.975, 0.99], label="tab:a_b"),
         stm.table([full] * 7, uncertainty="interval", caption="Wide"),
         stm.table(long, caption="Long", evidence=False),
+        stm.table([base, full], rows={AWKWARD: ["a_b", "-1"]}, loo=True),
+        stm.table(full.first_difference("selfLR", 2, 6), uncertainty="interval"),
+        *(
+            stm.table([long, long], keep=list(long.summary().index[:n]), caption="Any " * n)
+            for n in range(8, 30)
+        ),
     ]
-    log = compiled(r"\clearpage".join(table.to_latex() for table in tables), tmp_path)
+    log = compiled(r"\clearpage".join(table.to_latex() for table in tables), tmp_path, size)
     assert "Overfull" not in log and "too large" not in log
 
 

@@ -12,6 +12,7 @@ from stanmodels.core.posterior import Posterior
 from stanmodels.errors import ModelError
 from stanmodels.models.measurement import readings
 from stanmodels.models.measurement.mixture import telling
+from stanmodels.report import palette
 from stanmodels.report.figures import canvas, marks
 
 if TYPE_CHECKING:
@@ -20,8 +21,6 @@ if TYPE_CHECKING:
     from stanmodels.models.measurement.topics import Topics
 
 MAX_NAMED, MAX_PARTIES, MAX_ANSWERS = 120, 6, 60
-# Okabe and Ito's, which colour-blind readers can tell apart. The markers differ too.
-COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "0.45")
 
 
 def _parties(model: Scaling) -> list[tuple[np.ndarray, str, dict[str, Any]]]:
@@ -31,7 +30,7 @@ def _parties(model: Scaling) -> list[tuple[np.ndarray, str, dict[str, Any]]]:
     names = names[np.argsort(-sizes, kind="stable")][:MAX_PARTIES]
     names = np.r_[np.sort(names[:2]), names[2:]]
     groups = [(party == name, str(name)) for name in names] + [(~np.isin(party, names), "Other")]
-    colours = [*COLOURS[: len(names)], COLOURS[-1] if len(names) else "black"]
+    colours = [*map(palette.colour, range(len(names))), "0.45" if len(names) else palette.colour()]
     return [
         (rows, name, {"color": colour, "marker": marker, "ms": 2.8, "linestyle": "none"})
         for (rows, name), colour, marker in zip(groups, colours, canvas.MARKERS, strict=False)
@@ -61,13 +60,15 @@ def positions(
         canvas.name_ticks(panel.yaxis, [x[:32] for x in names], fontsize=size)
         panel.set_ylim(-0.6 - len(y) / 200, len(y) * 1.005 - 0.4)
         panel.tick_params(axis="y", length=0)
-        canvas.label(panel, f"Position: {marks.interval_words(probability)}", width=50)
+        canvas.label(panel, "Position")
     for rows, name, style in _parties(model):
         if not is_map:
             width = 0.8 if is_named else 0.3
             panel.hlines(y[rows], low[rows], high[rows], style["color"], linewidth=width)
         entries.append((panel.plot(mean[rows], y[rows], **style)[0], name))
-    if len(entries) > 1:
+    if not is_map:
+        marks.explain(panel, ax is None, probability, entries if entries[1:] else ())
+    elif entries[1:]:
         canvas.legend(panel, entries, ax is None)
     return canvas.finish(panel, ax is None, posterior)
 
@@ -80,8 +81,9 @@ def word_slopes(
     chosen = np.unique(np.r_[bounds[2].argsort()[:count], bounds[1].argsort()[::-1][:count]])
     chosen = chosen[np.argsort(-bounds[0, chosen])]
     words = list(posterior.model.grid.columns[chosen])
-    panel = marks.rows_panel(ax, words, x=f"Slope: {marks.interval_words(0.95)}")
+    panel = marks.rows_panel(ax, words, x="Slope")
     marks.intervals(panel, range(len(words)), bounds[:, chosen])
+    marks.explain(panel, ax is None, 0.95)
     marks.zero_line(panel)
     return canvas.finish(panel, ax is None, posterior)
 
@@ -94,7 +96,7 @@ def profiles(posterior: Posterior[Blocs], *, ax: Axes | None = None) -> Figure:
     names = [": ".join(pair)[:44] for pair in model.listed.values()]
     width = 1.2 + 0.5 * model.number + 0.055 * max(map(len, names))
     panel = canvas.single(ax, 0.7 + 0.18 * len(kept), width)
-    panel.imshow(chances[kept], cmap="Blues", vmin=0, vmax=1.1, aspect="auto")
+    panel.imshow(chances[kept], cmap=palette.shades(), vmin=0, vmax=1.1, aspect="auto")
     for (row, bloc), chance in np.ndenumerate(chances[kept]):
         colour = "white" if chance > 0.65 else "black"
         panel.text(bloc, row, f"{chance:.2f}", ha="center", va="center", color=colour, size=7)
@@ -113,7 +115,7 @@ def number(posterior: Posterior[Blocs], *, ax: Axes | None = None) -> Figure:
     if model.is_fixed:
         raise ModelError("The number of blocs was fixed. Fit with number=range(1, 11).")
     panel = canvas.single(ax)
-    panel.bar(model.numbers, number_posterior(model, posterior.draws), color="0.45")
+    panel.bar(model.numbers, number_posterior(model, posterior.draws), color=palette.colour())
     panel.set_xticks(model.numbers[:: 1 + len(model.numbers) // 13])
     canvas.label(panel, "Number of blocs", "Posterior probability")
     return canvas.finish(panel, ax is None, posterior)
@@ -124,7 +126,7 @@ def topic_words(posterior: Posterior[Topics], count: int = 8) -> Figure:
     panels = canvas.panels(model.number, None, 0.6 + 0.15 * count, extra=0.2)
     for k, (panel, words) in enumerate(zip(panels, telling(chances)[:, :count], strict=True)):
         words = words[np.argsort(-chances[k, words])]
-        panel.barh(range(len(words)), chances[k, words], color="0.45")
+        panel.barh(range(len(words)), chances[k, words], color=palette.colour())
         marks.name_rows(panel, [word[:18] for word in model.grid.columns[words]])
         canvas.label(panel, title=f"{model.names[k]}, stability {model.stability[k]:.2f}")
     canvas.figure_of(panels[0]).supxlabel("The word's probability in the topic", **canvas.TEXT)

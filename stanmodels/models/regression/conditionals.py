@@ -14,7 +14,7 @@ from stanmodels.core.draws import Draws
 from stanmodels.data.types import WeightedRows
 from stanmodels.errors import LimitError, ModelError, Option, PriorError, StanModelsError
 from stanmodels.models.regression.stan_target import laplace_start
-from stanmodels.priors import Flat, InverseGamma, Normal
+from stanmodels.priors import Flat, InverseGamma, MaximumEntropy, Normal
 
 if TYPE_CHECKING:
     from stanmodels.classical.gibbs_normal import VariancePrior
@@ -114,6 +114,8 @@ def refusal(model: Regression, normal_thresholds: bool = False) -> StanModelsErr
         return ModelError("Data augmentation cannot take survey weights. ", *USE_NUTS)
     if not _is_summarised(model) and model.n > MAX_CASES:
         return LimitError(f"Gibbs sampling takes at most {MAX_CASES:,} cases. ", *USE_NUTS)
+    if any(isinstance(prior, MaximumEntropy) for prior in model.priors.entries.values()):
+        return PriorError("Gibbs sampling takes no maximum-entropy prior. ", *USE_NUTS)
     for row in [*_coefficient_rows(model), *(threshold_rows(model) if normal_thresholds else ())]:
         prior = model.priors.entry(row)
         if not isinstance(prior, Normal | Flat | None):

@@ -17,6 +17,7 @@ from scipy.special import expit, log_expit, logit
 from stanmodels.arrays import Floats, Ints
 from stanmodels.core.draws import Draws
 from stanmodels.models.regression.terms.term import Sampled
+from stanmodels.priors import MaximumEntropy
 
 if TYPE_CHECKING:
     from stanmodels.models.regression.model import Regression
@@ -68,6 +69,9 @@ class Layout:
     # The ordered value that is free: the one nearest the median. Anchored at a rare end category,
     # the gaps would have to make up for its every move along a curve, and NUTS would diverge.
     anchor: int
+    # A prior may have bounds of its own, to which shifts + factors * value carries the usual ones.
+    shifts: Floats
+    factors: Floats
 
     @classmethod
     def of(cls, model: Regression) -> Layout:
@@ -85,7 +89,8 @@ class Layout:
         )
         rows = [row for variable in model.priors.free for row in variable.rows]
         ceilings = np.array([model.priors.ceiling(rows[i]) for i in capped])
-        return cls(places, logs, logits, soft, capped, ceilings, anchor)
+        shifts, factors = np.reshape([model.priors.placement(row) for row in rows], (-1, 2)).T
+        return cls(places, logs, logits, soft, capped, ceilings, anchor, shifts, factors)
 
     @property
     def size(self) -> int:
@@ -153,6 +158,7 @@ class Coordinates:
         free[:, layout.logits] = expit(free[:, layout.logits])
         free[:, layout.capped] = layout.ceilings / _below_cap(free[:, layout.capped]) ** 2
         free[:, layout.soft] = self.knees * np.logaddexp(0, free[:, layout.soft])
+        free = layout.shifts + layout.factors * free
         arrays = {name: np.full(len(z), value) for name, value in model.priors.fixed.items()}
         for variable in model.priors.free:
             values = free[:, layout.places[variable.name]]
@@ -177,6 +183,7 @@ class Coordinates:
         free = self.origin + z @ self.basis.T
         logits = free[:, self.layout.logits]
         total = free[:, self.layout.logs].sum(axis=1) + self.log_det_basis
+        total += np.log(np.abs(self.layout.factors)).sum()
         total += (np.log(self.knees) + log_expit(free[:, self.layout.soft])).sum(axis=1)
         total += (log_expit(logits) + log_expit(-logits)).sum(axis=1)
         for term in self.model.bending:
@@ -200,6 +207,10 @@ def initial_coordinates(model: Regression) -> Coordinates:
         own = np.broadcast_to(guess.values, variable.size)
         own = np.where((supports == "positive") & (own <= 0), 0.1 * unit, own)
         values[variable.name] = np.where(supports == "unit", np.clip(own, 1e-6, 0.5), own)[None]
+        for i, row in enumerate(variable.rows):
+            if isinstance(prior := model.priors.entry(row), MaximumEntropy):
+                low, high = prior.quantile([0.01, 0.99])
+                values[variable.name][0, i] = own[i] if low < own[i] < high else prior.mean
         if np.ndim(guess.root):
             basis[place, place] = guess.root
         else:
@@ -217,6 +228,7 @@ def _free(model: Regression, layout: Layout, knees: Floats, draws: Draws) -> Flo
         if variable.support == "ordered":
             values = np.hstack([values[:, [layout.anchor]], np.diff(values)])
         free[:, layout.places[variable.name]] = values
+    free = (free - layout.shifts) / layout.factors
     free[:, layout.logs] = np.log(np.maximum(free[:, layout.logs], 1e-300))
     free[:, layout.logits] = logit(free[:, layout.logits])
     free[:, layout.soft] /= knees

@@ -9,6 +9,7 @@ import pandas as pd
 
 from stanmodels.core.description import Description
 from stanmodels.formula.levels import show
+from stanmodels.models.regression.row_sources import row_sources
 from stanmodels.models.regression.survey import survey_words
 from stanmodels.models.regression.termwise_prior import TermwisePrior
 
@@ -35,11 +36,13 @@ def describe(model: Regression) -> Description:
         notices=(*model.accounting.notices, *_withheld(model)),
         cautions=model.notices,
         conventions=(*conventions, *(x for one in model.terms for x in one.conventions(model))),
-        is_labelled=any(column in design.labels for column in design.predictors),
+        is_labelled=any(x in design.labels for x in (*design.predictors, *design.columns)),
         status=status,
         sizes={"N": f"{model.n:,}"} | {f"Groups: {design.label(x)}": n for x, n in groups.items()},
         topics={"Model": _sentence(model), "Reference categories": _references(model)},
         prior_statements=_prior_statements(model, priors),
+        sources=row_sources(model),
+        ratios=model.family.ratios,
     )
 
 

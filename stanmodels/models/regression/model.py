@@ -20,6 +20,7 @@ from stanmodels.inference.automatic import Automatic
 from stanmodels.inference.prior_sampling import IndependentDraws
 from stanmodels.inference.stan_methods import stan_methods
 from stanmodels.models.regression import record, specification
+from stanmodels.models.regression.components import ByComponent, mixtures_of
 from stanmodels.models.regression.coordinates import initial_coordinates
 from stanmodels.models.regression.describing import describe
 from stanmodels.models.regression.gibbs import Gibbs
@@ -160,6 +161,9 @@ class Regression(Structure, Model):
         methods = {"auto": Automatic(methods, self._route), **methods}
         if self.prior_only and self.priors.defaults and not self.restrictions:
             return dict.fromkeys(methods, IndependentDraws())
+        if mixtures_of(self):
+            by_component = {name: ByComponent(name) for name in methods}
+            return dict.fromkeys(methods, IndependentDraws()) if self.prior_only else by_component
         if self.design.is_survey and not self.prior_only:
             return {name: DesignBased(method) for name, method in methods.items()}
         return methods

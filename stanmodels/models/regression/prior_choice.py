@@ -15,7 +15,7 @@ from stanmodels.models.regression.default_slopes import PredictorScales
 from stanmodels.models.regression.families.family import Family
 from stanmodels.models.regression.prior_set import Centre, PriorSet
 from stanmodels.models.regression.terms.term import Sampled, Term, sampled_variables
-from stanmodels.priors import Flat, MultivariateNormal, Prior, as_known
+from stanmodels.priors import Flat, LogFlat, MaximumEntropy, MultivariateNormal, Prior, as_known
 
 SHARED = ("coefficients", "thresholds")  # each stands for the rows of its variable
 MIN_ROOM = 0.01  # in units of eta
@@ -78,7 +78,7 @@ def choose_priors(
         each = term.default_priors(family, sample)
         entries |= {row: prior for row, prior in each.items() if row not in settled}
     priors = PriorSet(variables, entries, joint, tuple(defaults), centre, frozenset(named))
-    _check_supports(priors, unbounded_location=any(term.shifts_location for term in terms))
+    _check_supports(priors, any(term.shifts_location for term in terms), bool(design.effects))
     return priors
 
 
@@ -177,7 +177,7 @@ def _joint_rows(
     return ["Intercept", *slopes] if len(joint.mean) > len(slopes) else slopes
 
 
-def _check_supports(priors: PriorSet, unbounded_location: bool) -> None:
+def _check_supports(priors: PriorSet, unbounded_location: bool, has_effects: bool) -> None:
     for row, variable in priors.variable_of.items():
         prior = priors.entry(row)
         unbounded = variable.support == "ordered" or (variable.location and unbounded_location)
@@ -187,9 +187,27 @@ def _check_supports(priors: PriorSet, unbounded_location: bool) -> None:
                 f"{row!r} needs a prior on the whole real line, such as Normal or StudentT, not "
                 f"{prior}."
             )
+        if isinstance(prior, Prior) and not prior.is_plain:
+            _check_unusual(priors, row, prior)
+        if isinstance(prior, LogFlat) and (row != "sigma" or has_effects):
+            raise PriorError(
+                f"Under {prior} on {row!r} the posterior need not be a distribution. It is for "
+                "sigma in a model without effects."
+            )
         if isinstance(prior, Flat) and variable.needs_proper_prior:
             raise PriorError(
                 f"With a flat prior on {row!r} the posterior need not be a distribution, since "
                 "the likelihood can level off as it grows. Use a wide proper prior, such as "
                 "stm.Cauchy(0, 25)."
             )
+
+
+def _check_unusual(priors: PriorSet, row: str, prior: Prior) -> None:
+    support = priors.variable_of[row].support
+    if support in ("ordered", "unit"):
+        raise PriorError(f"{row!r} cannot have {prior}. Give it a prior of the usual families.")
+    if isinstance(prior, MaximumEntropy) and support == "positive":
+        if prior.bounds[0] < 0:
+            raise PriorError(f"{row!r} is positive, so its prior needs lower=0 or more.")
+        if priors.power(row) == 2:
+            raise PriorError(f"State the maximum-entropy prior for {row!r}, not for its square.")

@@ -101,6 +101,11 @@ class PriorSet:
             return entry.support
         return "real" if own == "ordered" else own
 
+    def placement(self, row: str) -> tuple[float, float]:
+        """The shift and the factor that carry the row's `support` to its prior's bounds."""
+        entry = self.entry(row)
+        return entry.placement if isinstance(entry, Prior) else (0.0, 1.0)
+
     def ceiling(self, row: str) -> float:
         entry = self.entry(row)
         own = 1.0 if self.variable_of[row].support == "unit" else np.inf

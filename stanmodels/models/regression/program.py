@@ -77,6 +77,8 @@ def _rescaling(model: Regression) -> tuple[str, dict[str, ArrayLike]]:
     for variable in priors.free:
         _assign(model, variable, layout, piece)
     jacobian = ["log_det_basis"]
+    if (layout.factors != 1).any():
+        jacobian.append(piece.declare("real", "log_factors", np.log(np.abs(layout.factors)).sum()))
     for term in model.bending:
         piece.statements += term.stan_bend(model)
         jacobian.append("log_bend")
@@ -133,6 +135,13 @@ def _assign(model: Regression, variable: Sampled, layout: Layout, piece: Piece) 
         which = piece.positions(f"{name}_{support}", np.flatnonzero(np.equal(supports, support)))
         bounded = TRANSFORMS[support].format(f"free[{name}_at[{which}]]")
         piece.statements.append(f"{name}[{which}] = {bounded};")
+    if layout.shifts[place].any() or (layout.factors[place] != 1).any():
+        kind = f"vector[{variable.stan_size}]" if variable.stan_size else "real"
+        shift, factor = (
+            piece.declare(kind, f"{name}_{word}", x[place] if variable.stan_size else x[place][0])
+            for word, x in (("shift", layout.shifts), ("factor", layout.factors))
+        )
+        piece.statements.append(f"{name} = {shift} + {factor} .* {name};  // its prior's bounds")
 
 
 def _likelihood(model: Regression, flags: set[str], code: str) -> str:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from functools import reduce
 from typing import TYPE_CHECKING
 
@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from stanmodels.engine.assembly import block, fragment, merged
 from stanmodels.models.regression.terms.term import Sampled
 from stanmodels.models.regression.termwise_prior import TermwisePrior
-from stanmodels.priors import Prior
+from stanmodels.priors import Mixture, Prior
 
 if TYPE_CHECKING:
     from stanmodels.models.regression.model import Regression
@@ -50,10 +50,13 @@ def prior_fragment(model: Regression) -> tuple[str, dict[str, ArrayLike]]:
         kinds: dict[type[Prior], list[int]] = {}
         for i, row in enumerate(variable.rows):
             prior = priors.entry(row)
-            if isinstance(prior, Prior) and prior.proper:
+            if isinstance(prior, Mixture):
+                _mixture(model, variable, i, prior, piece)
+            elif isinstance(prior, Prior) and prior.stan_density:
                 kinds.setdefault(type(prior), []).append(i)
                 constant += prior.stan_constant
-                constant -= float(prior.log_survival(0.0)) if priors.is_cut_at_zero(row) else 0
+            if isinstance(prior, Prior) and prior.proper and priors.is_cut_at_zero(row):
+                constant -= float(prior.log_survival(0.0))
         for kind in sorted(kinds, key=lambda kind: kind.__name__):
             _independent(model, variable, kinds[kind], piece)
         if priors.power(variable.rows[0]) == 2:
@@ -90,15 +93,31 @@ def _independent(model: Regression, variable: Sampled, which: list[int], piece: 
         stem = piece.positions(f"{stem}_{each[0].stan_kind}", which)
         size = f"n_{stem}"
     numbers = {}
-    for parameter in fields(each[0]):
-        values = [getattr(prior, parameter.name) for prior in each]
+    for name in each[0].stan_numbers:
+        values = [prior.stan_numbers[name] for prior in each]
         stan_type, value = (f"vector[{size}]", values) if size else ("real", values[0])
-        numbers[parameter.name] = piece.declare(stan_type, f"{stem}_prior_{parameter.name}", value)
+        numbers[name] = piece.declare(stan_type, f"{stem}_prior_{name}", value)
     quantity = _quantity(model, variable, stem if len(which) < variable.size else "")
     statement = f"target += {each[0].stan_density.format(quantity, **numbers)};"
     if len(statement) > MAX_LINE:
         statement = statement.replace(" | ", "\n" + " " * (statement.index("(") + 1) + "| ")
     piece.statements.append(statement)
+
+
+def _mixture(model: Regression, variable: Sampled, i: int, prior: Mixture, piece: Piece) -> None:
+    stem, index = variable.stan_name, ""
+    if variable.stan_size:
+        stem = f"{stem}_{i + 1}"
+        index = piece.declare("int", f"{stem}_mixed", i + 1)
+    quantity, terms = _quantity(model, variable, index), []
+    for k, (weight, part) in enumerate(zip(prior.weights, prior.components, strict=True), 1):
+        log_weight = np.log(max(weight, 1e-300)) + part.stan_constant
+        numbers = {
+            name: piece.declare("real", f"{stem}_prior{k}_{name}", value)
+            for name, value in {**part.stan_numbers, "log_weight": log_weight}.items()
+        }
+        terms.append(f"{numbers['log_weight']} + {part.stan_density.format(quantity, **numbers)}")
+    piece.statements.append("target += log_sum_exp([\n  " + ",\n  ".join(terms) + "]);")
 
 
 def _joint(model: Regression, piece: Piece) -> float:

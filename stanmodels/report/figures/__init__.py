@@ -1,4 +1,4 @@
-"""Figures for print: black and grey, at a journal's column width. Each returns its Figure."""
+"""Figures for print, at a journal's column width. Each returns its Figure."""
 
 from collections.abc import Callable
 from typing import Any

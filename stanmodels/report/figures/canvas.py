@@ -1,12 +1,8 @@
-"""What all figures share: their size and style, plain text, and the warning of a failed fit.
-
-Nothing here touches pyplot or rcParams.
-"""
+"""What all figures share: their size and style, plain text, and the warning of a failed fit."""
 
 import inspect
 import textwrap
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from io import BytesIO
 from typing import Any
 
 from matplotlib.axes import Axes
@@ -17,6 +13,8 @@ from matplotlib.ticker import MaxNLocator, ScalarFormatter
 from stanmodels.core.posterior import Posterior
 from stanmodels.core.protocol import Model
 from stanmodels.errors import LimitError, ModelError, suggestion
+from stanmodels.report import palette
+from stanmodels.report.figures.showing import new_figure
 
 COLUMN, PAGE = 3.4, 7.0  # inches
 LINE = 0.13  # the height of a line of text
@@ -25,14 +23,6 @@ WARNING = "NOT CONVERGED: do not report this figure."
 TEXT: dict[str, Any] = {"fontsize": 8, "parse_math": False, "usetex": False}
 DASHES: tuple[Any, ...] = ("-", "--", ":", "-.", (0, (7, 2)), (0, (3, 1, 1, 1, 1, 1)))
 MARKERS = "os^Dv<>P"
-
-
-class _Figure(Figure):
-    def _repr_png_(self) -> tuple[bytes, dict[str, int]]:
-        """Notebooks show a Figure by themselves only once pyplot has been used."""
-        image = BytesIO()
-        self.savefig(image, format="png", dpi=220)
-        return image.getvalue(), {"width": round(110 * self.get_figwidth())}
 
 
 def dispatch(
@@ -66,7 +56,7 @@ def grid(
     if count > 2 * MAX_PANELS:
         raise LimitError(f"That would be {count:,} panels. Choose at most {MAX_PANELS} things.")
     rows = -(-count // columns)
-    figure = _Figure((width, rows * height + extra), dpi=200, layout="constrained")
+    figure = new_figure(width, rows * height + extra)
     axes = [figure.add_subplot(rows, columns, i + 1) for i in range(count)]
     for ax in axes:
         ax.spines[["top", "right"]].set_visible(False)
@@ -100,9 +90,26 @@ def lines(texts: Iterable[str]) -> int:
     return max(text.count("\n") + 1 for text in texts)
 
 
+def brief(text: object, width: int, max_lines: int = 2) -> str:
+    """For an axis or a title, where a questionnaire's whole question has no room."""
+    return textwrap.fill(str(text), width, max_lines=max_lines, placeholder=" ...")
+
+
+def heading(ax: Axes, own: bool, *texts: str) -> None:
+    """Above a figure of our `own`, which grows to hold it; otherwise above the user's panel."""
+    figure = figure_of(ax)
+    room = int(16 * figure.get_figwidth() * (1 if own else ax.get_position().width))
+    title = "\n".join(brief(text, max(room, 24)) for text in texts if text)
+    if not own:
+        ax.set_title(title, **TEXT)
+    elif title:
+        figure.suptitle(title, **TEXT)
+        figure.set_figheight(figure.get_figheight() + LINE * lines([title]) + 0.05)
+
+
 def label(ax: Axes, x: str = "", y: str = "", title: str = "", width: int = 30) -> None:
-    ax.set_xlabel(wrapped(x, width), **TEXT)
-    ax.set_ylabel(wrapped(y, 26), **TEXT)
+    ax.set_xlabel(brief(x, width), **TEXT)
+    ax.set_ylabel(brief(y, 26), **TEXT)
     ax.set_title(wrapped(title, width), **TEXT)
 
 
@@ -144,9 +151,9 @@ def figure_of(ax: Axes) -> Figure:
 def finish(ax: Axes, own: bool, *posteriors: Posterior[Model]) -> Figure:
     figure = figure_of(ax)
     if not all(posterior.verdict.converged for posterior in posteriors):
-        style: dict[str, Any] = TEXT | {"color": "#b00000", "fontweight": "bold"}
+        style: dict[str, Any] = TEXT | {"color": palette.alarm(), "fontweight": "bold"}
         if own:
-            figure.suptitle(WARNING, **style)
+            figure.suptitle(f"{WARNING}\n{figure.get_suptitle()}".strip(), **style)
             figure.set_figheight(figure.get_figheight() + 1.5 * LINE)
         else:
             ax.set_title(f"{WARNING}\n{ax.get_title()}".strip(), **style)

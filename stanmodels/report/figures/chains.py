@@ -11,9 +11,9 @@ from stanmodels.arrays import Floats
 from stanmodels.core.posterior import Posterior
 from stanmodels.core.protocol import Model
 from stanmodels.errors import ModelError
+from stanmodels.report import palette
 from stanmodels.report.figures import canvas, marks
 
-_GREYS = ("0", "0.3", "0.5", "0.68")
 _MAX_IN_LEGEND = 8
 
 
@@ -28,7 +28,7 @@ def trace(posterior: Posterior[Model], parameters: marks.Names = None) -> Figure
         x = marks.points(*marks.window(posterior.rows[name]))
         handles = []
         for i, chain in enumerate(posterior.by_chain(posterior.rows[name])):
-            path.plot(chain, color=_GREYS[i % 4], linewidth=0.35, alpha=0.8)
+            path.plot(chain, color=palette.colour(i), linewidth=0.35, alpha=0.6)
             if posterior.variable_of[name].support == "count":
                 counts = np.bincount(chain.astype(int), minlength=2) / len(chain)
                 handles += shape.plot(counts, drawstyle="steps-mid", **_style(i))
@@ -36,7 +36,7 @@ def trace(posterior: Posterior[Model], parameters: marks.Names = None) -> Figure
                 curve = marks.density(chain, x, marks.is_positive(posterior, name))
                 handles += shape.plot(x, curve, **_style(i))
         along = path.get_xaxis_transform()
-        path.plot(diverged, 0 * diverged + 0.04, "|", color="#b00000", transform=along)
+        path.plot(diverged, 0 * diverged + 0.04, "|", color=palette.alarm(), transform=along)
         path.margins(x=0)
         last = path is axes[-2]
         canvas.label(path, "Draw" if last else "", title=title, width=48)
@@ -83,7 +83,7 @@ def _autocorrelations(chains: Floats) -> Floats:
 
 
 def _style(chain: int) -> dict[str, Any]:
-    return {"color": _GREYS[chain % 4], "linestyle": canvas.DASHES[chain % 6], "linewidth": 0.9}
+    return {"color": palette.colour(chain), "linestyle": canvas.DASHES[chain % 6], "linewidth": 0.9}
 
 
 def _chain_legend(ax: Axes, handles: list[Any], note: str, own: bool) -> None:

@@ -31,7 +31,7 @@ def coefficients(
     else:
         names = marks.chosen(list(labels), parameters)
     prior = all(posterior.model.prior_only for posterior in named.values())
-    caption = f"{'Prior' if prior else 'Posterior'} {marks.interval_words(probability)}"
+    caption = "Prior" if prior else "Estimate"
     panel = marks.rows_panel(ax, [labels[name] for name in names], len(named), caption)
     entries = []
     for i, (model, posterior) in enumerate(named.items()):
@@ -43,8 +43,7 @@ def coefficients(
             flag = "" if posterior.verdict.converged else " (not converged)"
             entries.append((marks.intervals(panel, rows, estimates, i, len(named)), model + flag))
     marks.zero_line(panel)
-    if len(named) > 1:
-        canvas.legend(panel, entries, ax is None)
+    marks.explain(panel, ax is None, probability, entries if len(named) > 1 else ())
     return canvas.finish(panel, ax is None, *named.values())
 
 

@@ -5,6 +5,9 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
 from stanmodels.arrays import Floats
@@ -13,11 +16,13 @@ from stanmodels.core.protocol import Model
 from stanmodels.errors import LimitError, ModelError, suggestion
 from stanmodels.numerics.intervals import check_probability
 from stanmodels.numerics.widening import Bounds, Widening
+from stanmodels.report import palette
 from stanmodels.report.figures import canvas
 
 Names = str | Sequence[str] | None
 MAX_BY_DEFAULT = 24
-MAX_ROWS = 200
+MAX_ROWS, MAX_RUG = 200, 300
+BAND = 0.22  # opacity
 _POINTS = 400
 
 
@@ -115,13 +120,51 @@ def interval_words(probability: float) -> str:
     return f"mean and {100 * probability:g}% interval"
 
 
+def explain(
+    ax: Axes,
+    own: bool,
+    probability: float,
+    entries: Sequence[tuple[Any, str]] = (),
+    title: str = "",
+    band: bool = False,
+) -> None:
+    """The legend of any series, and what the marks mean. That is said once: in the legend of a
+    figure of our `own`, and on the axis of the user's panel."""
+    words, grey = interval_words(probability), "0.35" if entries else palette.colour()
+    if own:
+        key: Any = Line2D([], [], color=grey, linewidth=0.9, marker="" if band else "o", ms=3.8)
+        key = (Patch(color=grey, alpha=BAND, linewidth=0), key) if band else key
+        canvas.legend(ax, [*entries, (key, words.capitalize())], own, title)
+        return
+    axis = ax.yaxis if band else ax.xaxis
+    axis.set_label_text(f"{axis.get_label_text()}\n({words})".strip(), **canvas.TEXT)
+    if entries:
+        canvas.legend(ax, entries, own, title)
+
+
+def rug(ax: Axes, values: Floats) -> None:
+    """Evenly spaced order statistics, so that its darkness follows the data's density."""
+    low, high = ax.get_xlim()
+    inside = np.sort(values[(values >= low) & (values <= high)])
+    ticks = (
+        inside[np.unique(np.linspace(0, len(inside) - 1, MAX_RUG).astype(int))]
+        if len(inside)
+        else inside
+    )
+    style: dict[str, Any] = {"color": "black", "alpha": 0.35, "linewidth": 0.5, "clip_on": False}
+    segments = [[(x, 0), (x, 0.04)] for x in ticks]
+    ax.add_collection(
+        LineCollection(segments, transform=ax.get_xaxis_transform(), **style), autolim=False
+    )
+
+
 def rows_panel(ax: Axes | None, names: Sequence[str], series: int = 1, x: str = "") -> Axes:
     """A panel with a named row for each thing, from the top down."""
     if len(names) > MAX_ROWS:
         raise LimitError(f"That would be {len(names):,} rows. Plot at most {MAX_ROWS} at a time.")
     names = [canvas.wrapped(name, 22) for name in names]
     row = max(canvas.LINE * canvas.lines(names), 0.085 * series) + 0.07
-    caption = canvas.wrapped(x, 28 if max(map(len, names)) > 8 else 42)
+    caption = canvas.brief(x, 28 if max(map(len, names)) > 8 else 42)
     ax = canvas.single(ax, row * len(names) + 0.4 + canvas.LINE * canvas.lines([caption]))
     name_rows(ax, names)
     ax.set_xlabel(caption, **canvas.TEXT)
@@ -131,9 +174,9 @@ def rows_panel(ax: Axes | None, names: Sequence[str], series: int = 1, x: str = 
 def rows_panels(count: int, names: Sequence[str], x: str, ax: Axes | None = None) -> list[Axes]:
     """Several such panels abreast, with the same rows."""
     names = [canvas.wrapped(name, 22) for name in names]
-    panels = canvas.panels(count, ax, 0.8 + (canvas.LINE * canvas.lines(names) + 0.02) * len(names))
-    canvas.figure_of(panels[0]).supxlabel(canvas.wrapped(x, 100), **canvas.TEXT)
+    panels = canvas.panels(count, ax, 0.9 + (canvas.LINE * canvas.lines(names) + 0.02) * len(names))
     for panel in panels:
+        panel.set_xlabel(canvas.brief(x, 28), **canvas.TEXT)
         name_rows(panel, names)
         place = panel.get_subplotspec()
         panel.tick_params(labelleft=not place or place.is_first_col())
@@ -149,9 +192,10 @@ def name_rows(ax: Axes, names: Sequence[str]) -> None:
 def intervals(ax: Axes, rows: Any, estimates: Floats, which: int = 0, of: int = 1) -> Any:
     """One series of `bounds`, set off from the others. Returns its handle for a legend."""
     y = np.asarray(rows) + (which - (of - 1) / 2) * min(0.75 / of, 0.28)
-    ax.hlines(y, estimates[1], estimates[2], color="black", linewidth=0.9)
-    marker, fill = canvas.MARKERS[which % 8], ("black", "white", "0.6")[which % 3]
-    return ax.plot(estimates[0], y, marker, color="black", mfc=fill, ms=3.8, mew=0.8)[0]
+    colour = palette.colour(which)
+    ax.hlines(y, estimates[1], estimates[2], color=colour, linewidth=1.1)
+    marker, fill = canvas.MARKERS[which % 8], "white" if which % 2 else colour
+    return ax.plot(estimates[0], y, marker, color=colour, mfc=fill, ms=3.8, mew=0.8)[0]
 
 
 def zero_line(ax: Axes, vertical: bool = True) -> None:
@@ -167,4 +211,5 @@ def histogram(ax: Axes, draws: Floats) -> Any:
         step = max(1, round((high - low) / 40))
         edges = np.arange(np.ceil(low) - 0.5, np.floor(high) + 0.5 + step, step)
         ax.xaxis.set_major_locator(MaxNLocator(5, integer=True, min_n_ticks=1))
-    return ax.stairs(np.histogram(draws, edges)[0] / len(draws), edges, fill=True, color="0.7")
+    shares = np.histogram(draws, edges)[0] / len(draws)
+    return ax.stairs(shares, edges, fill=True, color=palette.colour(), alpha=0.35, linewidth=0)

@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 
 from stanmodels.analysis.checks import PredictiveCheck
 from stanmodels.analysis.statistics import Statistic
+from stanmodels.report import palette
 from stanmodels.report.figures import canvas, marks
 
 _MAX_NUMBERED = 14
@@ -28,7 +29,8 @@ def check(result: PredictiveCheck, kind: str = "shares", **options: Any) -> Figu
 
 def _shares(result: PredictiveCheck, probability: float = 0.95, ax: Axes | None = None) -> Figure:
     table = result.shares(probability)
-    panel = marks.rows_panel(ax, list(table.index), x=f"Share of cases by {_outcome(result)}")
+    panel = marks.rows_panel(ax, list(table.index), x="Share of cases")
+    canvas.heading(panel, ax is None, _outcome(result))
     bars = panel.barh(range(len(table)), table["observed"], 0.75, color="0.8")
     dots = marks.intervals(panel, range(len(table)), _estimates(table))
     entries = [
@@ -44,8 +46,7 @@ def _levels(result: PredictiveCheck, probability: float = 0.95, ax: Axes | None 
     levels = table.index.unique(0)
     first = table.xs(levels[0])
     shares = len(first) > 1
-    subject = f"Share of cases by {_outcome(result)}" if shares else f"Mean {_outcome(result)}"
-    caption = f"{subject}; {_source(result).lower()} {marks.interval_words(probability)}"
+    caption = "Share of cases" if shares else "Mean"
     rows = np.arange(len(first))
     if shares:
         panel = marks.rows_panel(ax, list(first.index), len(levels), caption)
@@ -58,7 +59,10 @@ def _levels(result: PredictiveCheck, probability: float = 0.95, ax: Axes | None 
         marks.intervals(panel, range(len(levels)), _estimates(table))
         line = panel.axvline(first["observed"].item(), color="0.5", linestyle="--", linewidth=1)
         entries = [(line, "Observed")]
-    canvas.legend(panel, entries, ax is None)
+    canvas.heading(panel, ax is None, _outcome(result))
+    canvas.legend(
+        panel, entries, ax is None, f"{_source(result)} {marks.interval_words(probability)}"
+    )
     return canvas.finish(panel, ax is None, result.posterior)
 
 
@@ -71,7 +75,7 @@ def _table(result: PredictiveCheck, ax: Axes | None = None) -> Figure:
     margin = 0.45 + 0.062 * longest
     panel = canvas.single(ax, side + margin + 0.35, max(canvas.COLUMN, side + margin))
     most = np.nanmax(shares)
-    panel.imshow(shares, cmap="Greys", vmin=0, vmax=most, aspect="auto")
+    panel.imshow(shares, cmap=palette.shades(), vmin=0, vmax=most, aspect="auto")
     for (row, column), share in np.ndenumerate(
         shares if len(names) <= _MAX_NUMBERED else np.zeros((0, 0))
     ):

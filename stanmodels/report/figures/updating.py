@@ -12,14 +12,21 @@ from stanmodels.core.posterior import Posterior
 from stanmodels.core.protocol import Model
 from stanmodels.errors import ModelError
 from stanmodels.numerics.intervals import hpd_from_quantile
-from stanmodels.priors import Beta
+from stanmodels.priors import Beta, Prior
+from stanmodels.report import palette
 from stanmodels.report.figures import canvas, marks
 
-_PRIOR: dict[str, Any] = {"color": "0.45", "linestyle": "--", "linewidth": 1.1}
-_LIKELIHOOD: dict[str, Any] = {"color": "black", "linestyle": ":", "linewidth": 1.4, "zorder": 3}
-_POSTERIOR: dict[str, Any] = {"color": "black", "linewidth": 0.9}
 _WIDEST = 5  # a prior that would widen the panel more than this is shown in part
 _RESOLVED = 0.002  # below this share of its peak, a simulated prior is too rough to divide by
+
+
+def _style(curve: str) -> dict[str, Any]:
+    styles: dict[str, dict[str, Any]] = {
+        "prior": {"color": palette.colour(1), "linestyle": "--", "linewidth": 1.2},
+        "likelihood": {"color": "black", "linestyle": ":", "linewidth": 1.4, "zorder": 3},
+        "posterior": {"color": palette.colour(), "linewidth": 1.1},
+    }
+    return styles[curve]
 
 
 def prior_posterior(
@@ -76,14 +83,14 @@ def _update(ax: Axes, posterior: Posterior[Model], priors: MarginalPriors, name:
     ax.set_ylim(
         0, 1.12 * max(curve.max(), min(prior[(x >= low) & (x <= high)].max(), 2 * curve.max()))
     )
-    ax.fill_between(near, curve, color="0.9", linewidth=0)
+    ax.fill_between(near, curve, color=palette.colour(), alpha=0.12, linewidth=0)
     inner, ratio = _likelihood(draws, x, prior, positive)
     floor = 0 if priors.exact(name) else _RESOLVED * prior.max()
     ratio[np.interp(inner, x, prior) <= floor] = np.nan
     return [
-        *ax.plot(x, prior, **_PRIOR),
-        *ax.plot(inner, ratio * curve.max(), **_LIKELIHOOD),
-        *ax.plot(near, curve, **_POSTERIOR),
+        *ax.plot(x, prior, **_style("prior")),
+        *ax.plot(inner, ratio * curve.max(), **_style("likelihood")),
+        *ax.plot(near, curve, **_style("posterior")),
     ]
 
 
@@ -98,15 +105,20 @@ def _likelihood(draws: Floats, x: Floats, prior: Floats, positive: bool) -> tupl
 
 
 def proportion(
-    prior: Beta, successes: int, trials: int, ax: Axes | None = None, *, probability: float = 0.95
+    prior: Prior,
+    posterior: Prior,
+    successes: int,
+    trials: int,
+    ax: Axes | None = None,
+    *,
+    probability: float = 0.95,
 ) -> Figure:
     """The exact prior, likelihood and posterior of a proportion, and its HPD interval."""
     likelihood = Beta(successes + 1, trials - successes + 1)
-    posterior = Beta(prior.alpha + successes, prior.beta + trials - successes)
     curves = [
-        (prior, _PRIOR, f"Prior, {prior}"),
-        (likelihood, _LIKELIHOOD, "Likelihood, scaled to an area of one"),
-        (posterior, _POSTERIOR, f"Posterior, {posterior}"),
+        (prior, _style("prior"), f"Prior, {prior}"),
+        (likelihood, _style("likelihood"), "Likelihood, scaled to an area of one"),
+        (posterior, _style("posterior"), f"Posterior, {posterior}"),
     ]
     spans = np.array([beta.quantile([0.0005, 0.9995]) for beta, _, _ in curves])
     x = np.unique([marks.points(*span) for span in spans])
@@ -116,7 +128,9 @@ def proportion(
     entries: list[Any] = [(panel.plot(x, b.pdf(x), **style)[0], text) for b, style, text in curves]
     lower, upper = hpd_from_quantile(posterior.quantile, probability)
     inside = marks.points(lower, upper)
-    shade = panel.fill_between(inside, posterior.pdf(inside), color="0.85", linewidth=0)
+    shade = panel.fill_between(
+        inside, posterior.pdf(inside), color=palette.colour(), alpha=marks.BAND, linewidth=0
+    )
     digits = int(np.clip(1 - np.floor(np.log10(posterior.sd)), 3, 12))
     interval = f"{100 * probability:g}% HPD, {lower:.{digits}f} to {upper:.{digits}f}"
     # A density may be infinite at 0 or 1.

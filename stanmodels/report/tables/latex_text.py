@@ -65,7 +65,7 @@ def beyond_pdflatex(text: str) -> list[str]:
 def number(text: str) -> str:
     """A cell such as "-0.52", "(1.2e-8)" or "[-1.0, 2.0]"."""
     text = re.sub(r"e(-?\d+)", r"\\times10^{\1}", text)
-    return text and "$" + re.sub(r",(?=\d)", "{,}", text) + "$"
+    return text and "$" + re.sub(r",(?! )|<", r"{\g<0>}", text) + "$"
 
 
 def _character(character: str) -> str:

@@ -1,7 +1,7 @@
 """The words around a table: what its entries are, and the models and priors behind them."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from stanmodels.core.description import Description
 from stanmodels.core.posterior import Posterior
@@ -14,16 +14,6 @@ def warnings(posteriors: Mapping[str, Posterior[Model]]) -> list[str]:
         for name, posterior in posteriors.items()
         if not posterior.verdict.converged
     ]
-
-
-def entries(kind: str, probability: float) -> str:
-    level = f"{100 * probability:g}%"
-    return {
-        "quantiles": "Entries are posterior quantiles.",
-        "sd": "Entries are posterior means, with standard deviations in parentheses.",
-        "interval": f"Entries are posterior means, with {level} credible intervals in brackets.",
-        "hpd": f"Entries are posterior means, with {level} HPD intervals in brackets.",
-    }[kind]
 
 
 def about(models: Mapping[str, Description]) -> list[str]:
@@ -45,6 +35,10 @@ def by_model(topic: str, texts: Mapping[str, str], total: int) -> list[str]:
         f"{topic}: {text}" if len(names) == total else f"{topic} for {', '.join(names)}: {text}"
         for text, names in sharing.items()
     ]
+
+
+def listed(topic: str, names: Mapping[str, Sequence[str]]) -> list[str]:
+    return by_model(topic, {x: f"{', '.join(own)}." for x, own in names.items() if own}, len(names))
 
 
 def cause(error: Exception) -> str:

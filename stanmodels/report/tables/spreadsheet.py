@@ -4,7 +4,7 @@ import csv
 import io
 import re
 
-from stanmodels.report.tables.content import Content
+from stanmodels.report.tables.content import Content, is_number
 
 CREATOR = "stanmodels"
 _NUMBER = re.compile(r"-?\d[\d,]*(\.\d+)?(e[-+]?\d+)?")
@@ -14,7 +14,7 @@ def _rows(content: Content) -> list[tuple[str, list[str]]]:
     """A label and cells. An SD or an interval's ends get columns of their own, since a spreadsheet
     reads a number in brackets as negative."""
     split = {
-        row: [[x for line in cell for x in line.strip("()[]").split(", ")] for cell in row.cells]
+        row: [[x for line in cell for x in _numbers(line)] for cell in row.cells]
         for row in content.rows
     }
     parts = content.parts
@@ -22,12 +22,16 @@ def _rows(content: Content) -> list[tuple[str, list[str]]]:
     rows: list[tuple[str, list[str]]] = [(warning, []) for warning in content.warnings]
     rows += [(content.caption, [])] if content.caption else []
     rows.append(("", header))
-    for title, members in content.blocks:
+    for title, members, _ in content.blocks:
         rows += [(title, [])] if title else []
         for row in members:
             cells = [x for cell in split[row] for x in [*cell, *[""] * len(parts)][: len(parts)]]
             rows.append((row.label, cells))
     return [*rows, ("", []), *((note, []) for note in content.notes)]
+
+
+def _numbers(line: str) -> list[str]:
+    return line.strip("()[]").split(", ") if is_number(line) else [line]
 
 
 def as_csv(content: Content) -> str:

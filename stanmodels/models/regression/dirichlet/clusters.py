@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -14,6 +14,7 @@ from stanmodels.arrays import Floats, Ints
 from stanmodels.core.options import checked_seed
 from stanmodels.core.posterior import Posterior
 from stanmodels.errors import LimitError, ModelError
+from stanmodels.inference.prior_sampling import prior_of
 from stanmodels.models.regression.dirichlet import partitions
 from stanmodels.models.regression.quantities.group_effects import units
 from stanmodels.models.regression.terms.effect import Effect
@@ -22,7 +23,7 @@ from stanmodels.numerics.intervals import check_probability
 if TYPE_CHECKING:
     from stanmodels.models.regression.model import Regression
 
-MAX_PAIRED_UNITS = 3_000
+MAX_PAIRED_UNITS, PRIOR_DRAWS = 3_000, 2_000
 QUANTILES = (0.025, 0.25, 0.5, 0.75, 0.975)
 
 
@@ -94,3 +95,12 @@ class Clusters:
                 f"{MAX_PAIRED_UNITS:,} units. fit.effects() gives each unit's effect."
             )
         return self.posterior.draws["dp_labels"], index
+
+
+def prior_clusters(posterior: Posterior[Regression]) -> Clusters | None:
+    """The same before the data, unless that is what `posterior` is or it cannot be drawn."""
+    model = posterior.model
+    if model.prior_only or not model.has_data or model.priors.improper:
+        return None
+    options = replace(posterior.options, chains=1, draws=PRIOR_DRAWS)
+    return Clusters(prior_of(replace(posterior.each[0], options=options)))

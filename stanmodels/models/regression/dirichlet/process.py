@@ -195,7 +195,10 @@ class Dirichlet(Effect):
 
     def has_bounded_prior(self, model: Regression) -> bool:
         own = (x for x in model.priors.free if x.name in ("dp_precision", "dp_sd"))
-        return any(scales(model, x) != ["positive"] for x in own)
+        return any(
+            scales(model, x) != ["positive"] or model.priors.placement(x.name) != (0, 1)
+            for x in own
+        )
 
     def route(self, model: Regression) -> str:
         return "laplace" if self.rescaled else "urn"

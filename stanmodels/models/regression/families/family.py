@@ -83,6 +83,14 @@ class Family(ABC):
     def link(self) -> Link:
         return self.parameters[0].link
 
+    @property
+    def ratios(self) -> str:
+        """What exponentiated coefficients are, if anything."""
+        if self.kind == "nominal" and self.link.name == "logit":
+            return "relative-risk ratios"
+        known = {"logit": "odds ratios", "log": "rate ratios", "cloglog": "hazard ratios"}
+        return known.get(self.link.name, "")
+
     @abstractmethod
     def log_likelihood(self, y: Floats, trials: Floats, values: Values) -> Floats:
         """Each row's, with every constant."""

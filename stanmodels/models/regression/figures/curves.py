@@ -12,8 +12,10 @@ from matplotlib.figure import Figure
 
 from stanmodels.analysis.derived import NO_MEAN, Derived
 from stanmodels.arrays import Floats
+from stanmodels.core.observations import measure
 from stanmodels.errors import ModelError
-from stanmodels.models.regression.quantities.scenarios import value_label
+from stanmodels.models.regression.quantities.scenarios import numbers, value_label
+from stanmodels.report import palette
 from stanmodels.report.figures import canvas, marks
 
 if TYPE_CHECKING:
@@ -32,16 +34,23 @@ def quantity(
     estimates = marks.bounds(derived.values, probability, derived.widening, derived.bounds)
     if derived.lacks_mean.any():
         raise ModelError(f"{NO_MEAN} Read its quantiles in summary().")
-    caption = f"{derived.title}; {marks.interval_words(probability)}"
     along = [name for name in keys if derived.measure != "outcome" and _is_axis(model, keys[name])]
     if along:
         x = max(along, key=lambda name: keys[name].nunique())
-        panel = _curves(derived, keys, x, estimates, caption, ax)
+        panel = _curves(derived, keys, x, estimates, probability, ax)
     elif len(keys) == 1:
-        panel = _distribution(derived, estimates[:, 0], caption, ax)
+        panel = _distribution(derived, estimates[:, 0], probability, ax)
     else:
-        panel = _intervals(derived, keys, estimates, caption, ax)
+        panel = _intervals(derived, keys, estimates, probability, ax)
+    canvas.heading(panel, ax is None, derived.subject or derived.title, derived.contrast)
     return canvas.finish(panel, ax is None, derived.posterior)
+
+
+def _axis_label(derived: Derived[Regression]) -> str:
+    scale = measure(derived.posterior.model.family.kind)
+    if derived.measure in ("difference", "effect") and derived.subject:
+        return f"Change in {scale}"
+    return derived.measure.capitalize()
 
 
 def _is_axis(model: Regression, values: pd.Series) -> bool:
@@ -71,7 +80,7 @@ def _curves(
     keys: pd.DataFrame,
     x: str,
     estimates: Floats,
-    caption: str,
+    probability: float,
     ax: Axes | None,
 ) -> Axes:
     """A panel for each category, unless all must share the user's."""
@@ -81,23 +90,26 @@ def _curves(
     titles, series = _names(model, keys[by_panel]), _names(model, others, brief=True)
     if series.nunique() > 3 * _MAX_SERIES:
         raise ModelError(f"{series.nunique()} curves cannot be told apart. List fewer values.")
-    heading = canvas.wrapped(caption, 44)
     if by_panel:
         tall = canvas.lines(canvas.wrapped(title, 28) for title in titles)
         axes = canvas.panels(titles.nunique(), None, 1.2 + canvas.LINE * tall, extra=0.45)
     else:
-        axes = [canvas.single(ax, 2.2 + canvas.LINE * canvas.lines([heading]))]
+        axes = [canvas.single(ax, 2.2)]
     for title, panel in zip(titles.unique(), axes, strict=True):
         entries = []
         for i, name in enumerate(series.unique()):
             rows = keys[x][(titles == title) & (series == name)].sort_values()
             where, (mean, lower, upper) = rows.to_numpy(float), estimates[:, rows.index]
-            panel.fill_between(where, lower, upper, color="black", alpha=0.14, linewidth=0)
-            style = {"ls": canvas.DASHES[i % 6], "color": ("0", "0.5")[i // 6 % 2], "linewidth": 1}
-            entries.append((panel.plot(where, mean, **style)[0], name))
+            style = {"ls": canvas.DASHES[i % 6], "color": palette.colour(i)}
+            panel.fill_between(where, lower, upper, color=style["color"], alpha=marks.BAND, lw=0)
+            entries.append((panel.plot(where, mean, linewidth=1.2, **style)[0], name))
+            if series.nunique() > 1:  # edges keep overlapping bands apart, also in grey
+                panel.plot(where, lower, where, upper, linewidth=0.35, **style)
         if derived.measure in ("difference", "effect"):
             marks.zero_line(panel, vertical=False)
         panel.margins(x=0)
+        if model.has_data:
+            marks.rug(panel, numbers(model.sample.frame[x]))
         if by_panel:
             canvas.label(panel, title=title, width=28)
             if panel is not axes[0]:
@@ -106,13 +118,13 @@ def _curves(
         axes[0].set_ylim(0, 1.05 * estimates.max())
     figure, variable = canvas.figure_of(axes[0]), model.design.label(x)
     if by_panel:
-        figure.supylabel(canvas.wrapped(caption, int(13 * figure.get_figheight())), **canvas.TEXT)
+        figure.supylabel(_axis_label(derived), **canvas.TEXT)
         for panel in axes[-(2 if len(axes) in (2, 4) else 3) :]:
-            panel.set_xlabel(canvas.wrapped(variable, 28), **canvas.TEXT)
+            panel.set_xlabel(canvas.brief(variable, 32), **canvas.TEXT)
     else:
-        canvas.label(axes[0], variable, derived.measure.capitalize(), caption, 44)
-    if len(entries) > 1:
-        canvas.legend(axes[0], entries, ax is None, _series_title(model, others))
+        canvas.label(axes[0], variable, _axis_label(derived), width=44)
+    entries, title = (entries, _series_title(model, others)) if entries[1:] else ([], "")
+    marks.explain(axes[0], ax is None, probability, entries, title, band=True)
     return axes[0]
 
 
@@ -120,11 +132,11 @@ def _intervals(
     derived: Derived[Regression],
     keys: pd.DataFrame,
     estimates: Floats,
-    caption: str,
+    probability: float,
     ax: Axes | None,
 ) -> Axes:
     """One level names the rows. The others get a marker each, or a panel if the rows are many."""
-    model = derived.posterior.model
+    model, caption = derived.posterior.model, _axis_label(derived)
     if "variable" in keys and "contrast" in keys:
         words = keys.variable.map(model.design.label) + ": " + keys.contrast
         keys = keys.drop(columns=["variable", "contrast"]).assign(contrast=words)
@@ -159,23 +171,25 @@ def _intervals(
         entries.append((marks.intervals(panel, rows[own], estimates[:, own], *place), name))
         if is_split:
             panel.set_title(canvas.wrapped(name, 24), **canvas.TEXT)
-    if derived.measure in ("difference", "effect", "probability"):
+    if derived.measure in ("difference", "effect"):
         for panel in set(panels):
             marks.zero_line(panel)
-    if count > 1 and not is_split:
-        canvas.legend(panels[0], entries, ax is None, _series_title(model, outer))
+    has_series = count > 1 and not is_split
+    entries, title = (entries, _series_title(model, outer)) if has_series else ([], "")
+    marks.explain(panels[0], ax is None, probability, entries, title)
     return panels[0]
 
 
 def _distribution(
-    derived: Derived[Regression], estimate: Floats, caption: str, ax: Axes | None
+    derived: Derived[Regression], estimate: Floats, probability: float, ax: Axes | None
 ) -> Axes:
     draws = derived.values[:, 0]
-    panel = canvas.single(ax, 1.8 + canvas.LINE * canvas.lines([canvas.wrapped(caption, 48)]))
+    panel = canvas.single(ax, 1.8)
     marks.histogram(panel, draws)
     top = panel.get_ylim()[1]
     marks.intervals(panel, [-0.06 * top], estimate[:, None])
     canvas.hide_density_axis(panel)
     panel.set_ylim(-0.12 * top, top)
-    canvas.label(panel, caption, width=48)
+    canvas.label(panel, _axis_label(derived), width=48)
+    marks.explain(panel, ax is None, probability)
     return panel

@@ -10,7 +10,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from stanmodels.core.posterior import Posterior
+from stanmodels.models.regression.dirichlet.clusters import prior_clusters
 from stanmodels.models.regression.quantities.group_effects import unit_effects, units
+from stanmodels.report import palette
 from stanmodels.report.figures import canvas, marks
 
 if TYPE_CHECKING:
@@ -44,7 +46,7 @@ def effects(
     order = np.argsort(-estimates[0, first], kind="stable")
     groups = (index.droplevel("term") if has_terms else index)[first][order]
     subject = design.label(grouping) if grouping else "each row"
-    caption = f"Effect of {subject}, {marks.interval_words(probability)}"
+    caption = f"Effect of {subject}"
     is_named = names and len(order) <= MAX_NAMED
     ticks = list(map(str, groups))
     if is_named and len(terms) > 1:
@@ -61,11 +63,18 @@ def effects(
             marks.intervals(panel, np.arange(len(order)), own)
         else:
             rank = np.arange(1, len(order) + 1)
-            panel.hlines(rank, own[1], own[2], color="0.7", linewidth=0.6)
-            panel.plot(own[0], rank, "o", color="black", markersize=1.5)
+            panel.hlines(rank, own[1], own[2], color=palette.colour(), alpha=0.35, linewidth=0.6)
+            panel.plot(own[0], rank, "o", color=palette.colour(), markersize=1.5)
             panel.set_ylim(len(order) + 0.5, 0.5)
             canvas.label(panel, caption, "Rank", width=28 if terms[1:] else 42)
         if has_terms:
             panel.set_title(canvas.wrapped(design.label(name), 24), **canvas.TEXT)
         marks.zero_line(panel)
+    entries = []
+    is_process = any(x.kind == "dp" and (x.name or None) == grouping for x in design.effects)
+    if is_process and (prior := prior_clusters(posterior)):
+        ends = prior.new_effect([(1 - probability) / 2, (1 + probability) / 2]).iloc[0, 2:]
+        band = panels[0].axvspan(*ends, color=palette.colour(1), alpha=0.15, linewidth=0, zorder=0)
+        entries.append((band, f"Prior {100 * probability:g}% interval"))
+    marks.explain(panels[0], ax is None, probability, entries)
     return canvas.finish(panels[0], ax is None, posterior)

@@ -7,6 +7,7 @@ from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -15,6 +16,7 @@ from stanmodels.core.posterior import Posterior
 from stanmodels.data.types import Rows
 from stanmodels.errors import ModelError
 from stanmodels.models.regression.term_lists import without_effects
+from stanmodels.report import palette
 from stanmodels.report.figures import canvas, marks
 
 if TYPE_CHECKING:
@@ -52,22 +54,19 @@ def latent(
 
     panel, peak = canvas.single(ax, 2.3), float(density(np.zeros(())))
     entries: list[Any] = []
-    greys = np.linspace(0.97, 0.3, len(chances))
+    shades = colormaps[palette.shades()](np.linspace(0.03, 0.85, len(chances)))
     for i, (low, high) in enumerate(pairwise(edges)):
         x = np.linspace(low, high, 100)
-        area = panel.fill_between(x, density(x), fc=str(greys[i]), ec="black", linewidth=0.6)
+        area = panel.fill_between(x, density(x), fc=shades[i], ec="black", linewidth=0.6)
         entries.append((area, f"{design.outcome.categories[i]} ({chances[i]:.0%})"))
     heights = -peak * (0.07 + 0.07 * (np.arange(len(cuts)) % 3))
     panel.vlines(cuts, heights, 0, color="black", linewidth=0.5)
     panel.hlines(heights, lower, upper, color="black", linewidth=1.2)
-    panel.plot(cuts, heights, "o", color="black", markersize=2.5)
+    (dots,) = panel.plot(cuts, heights, "o", color="black", markersize=2.5)
     canvas.hide_density_axis(panel)
     panel.set(xlim=edges[[0, -1]], ylim=(heights.min() - 0.07 * peak, 1.05 * peak))
-    caption = (
-        f"Latent {design.label(design.outcome.name)} around the average case"
-        f"{' with no effect' if model.effects else ''}; "
-        f"thresholds with {100 * probability:g}% intervals"
-    )
-    canvas.label(panel, caption, width=48)
+    canvas.label(panel, "Latent scale, around the average case", width=48)
+    canvas.heading(panel, ax is None, design.label(design.outcome.name))
+    entries.append((dots, f"Threshold, {100 * probability:g}% interval"))
     canvas.legend(panel, entries, ax is None)
     return canvas.finish(panel, ax is None, posterior)

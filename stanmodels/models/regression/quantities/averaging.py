@@ -96,6 +96,7 @@ class Recipe:
     title: str
     moved: str = ""  # the column that it sets
     contrasts: pd.MultiIndex | None = None
+    contrast: str = ""  # what changes, in a few words
 
 
 def derive(
@@ -128,6 +129,9 @@ def derive(
     notes = ["From the prior alone."] if model.prior_only else []
     notes += _in_words(model, each[0], groups, at, recipe.moved)
     notes += [f"{x} is that of each {':'.join(key)}." for x, key in following.items()]
+    values = dict(at.varied)
+    if subgroups is not None:
+        values |= {str(x): list(subgroups.unique(i)) for i, x in enumerate(subgroups.names)}
     return Derived(
         posterior,
         np.vstack(by_part),
@@ -137,6 +141,13 @@ def derive(
         tuple(notes),
         bounds=None if recipe.measure in ("difference", "effect") else prediction.bounds(model),
         may_lack_mean=groups == "new" and model.averages_fitted_groups,
+        level_labels={name: model.design.label(name) for name in values},
+        value_labels={
+            **{x: {v: value_label(model, x, v) for v in own} for x, own in values.items()},
+            "variable": {name: model.design.label(name) for name in model.design.predictors},
+        },
+        subject=_outcome(model),
+        contrast=recipe.contrast,
     )
 
 
@@ -150,10 +161,22 @@ def subject(model: Regression) -> str:
     outcome = model.design.outcome
     name = model.design.label(outcome.name)
     if outcome.kind == "binary":
-        return f"P({name} = {outcome.categories[1]})"
+        return f"P({_outcome(model)})"
     if outcome.kind == "successes":
         return f"probability of {name} per trial"
     return f"P({name})" if outcome.categories else f"expected {name}"
+
+
+def _outcome(model: Regression) -> str:
+    """A binary one with its modelled value, unless the label says that already."""
+    outcome = model.design.outcome
+    name = model.design.label(outcome.name)
+    if outcome.kind != "binary":
+        return name
+    value, words = outcome.categories[1].casefold(), name.casefold()
+    is_said = value in ("1", "true", "yes") or words.endswith(f" {value}") or words == value
+    is_said = is_said and outcome.categories[0].casefold() not in words.split()
+    return name if is_said else f"{name} = {outcome.categories[1]}"
 
 
 def _as_given(values: list[Any]) -> pd.Categorical:
@@ -177,7 +200,9 @@ def _in_words(
     """What a quantity holds fixed and what it averages over."""
 
     def listed(values: Mapping[str, Any]) -> str:
-        return ", ".join(f"{x} = {value_label(model, x, value)}" for x, value in values.items())
+        return ", ".join(
+            f"{model.design.label(x)} = {value_label(model, x, v)}" for x, v in values.items()
+        )
 
     notes = [f"At {listed(at.fixed)}."] if at.fixed else []
     if population.words:

@@ -48,11 +48,11 @@ def first_difference(
     def change(scene: Scene) -> Floats:
         return scene.mean({variable: high}) - scene.mean({variable: low})
 
-    title = (
-        f"Change in {subject(model)} as {model.design.label(variable)} goes from "
-        f"{value_label(model, variable, low)} to {value_label(model, variable, high)}"
-    )
-    return derive(posterior, request, Recipe(change, "difference", title, variable))
+    label = model.design.label(variable)
+    span = f"from {value_label(model, variable, low)} to {value_label(model, variable, high)}"
+    title = f"Change in {subject(model)} as {label} goes {span}"
+    recipe = Recipe(change, "difference", title, variable, contrast=f"{label} {span}")
+    return derive(posterior, request, recipe)
 
 
 def shifted_difference(
@@ -76,8 +76,9 @@ def shifted_difference(
         before = scene.mean({})
         return scene.mean({variable: scene.numbers(variable) + size}) - before
 
-    title = f"Change in {subject(model)} as {model.design.label(variable)} {words}"
-    return derive(posterior, request, Recipe(change, "difference", title))
+    words = f"{model.design.label(variable)} {words}"
+    title = f"Change in {subject(model)} as {words}"
+    return derive(posterior, request, Recipe(change, "difference", title, contrast=words))
 
 
 def _sd(model: Regression, variable: str) -> float:

@@ -38,6 +38,8 @@ def marginal_effect(
     recipe, contrast = _recipe(posterior.model, variable, request)
     if contrast:
         recipe = replace(recipe, title=f"{recipe.title}, {contrast}")
+    label = posterior.model.design.label(variable)
+    recipe = replace(recipe, contrast=", ".join(filter(None, [f"Effect of {label}", contrast])))
     return derive(posterior, request, recipe)
 
 

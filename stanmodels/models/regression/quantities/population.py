@@ -64,7 +64,7 @@ def populations(
     size = f"{len(frames[0]):,} given row(s)" if is_given else f"{model.n:,} observed cases"
     words = f"Averaged over the {size}"
     if labels is not None:
-        words += f", within each {' and '.join(map(str, labels.names))}"
+        words += f", within each {' and '.join(model.design.label(str(x)) for x in labels.names)}"
     if weights is not None:
         words += (
             f", weighted by {weights if isinstance(weights, str) else weights.name or 'weights='}"

@@ -157,11 +157,10 @@ def with_columns(frame: pd.DataFrame, values: Mapping[str, Any]) -> pd.DataFrame
 
 
 def value_label(model: Regression, name: str, value: Any) -> str:
-    """A factor's level by its name, and a number briefly."""
+    """A level or a code by its label, and any other number briefly."""
     if name in model.design.levels:
         levels = model.design.column_levels[name]
         if (position := levels.find(value)) >= 0:
             return levels.names[position]
-    if model.design.uses.get(name) == {"match"}:
-        value = model.design.value_labels.get(name, {}).get(value, value)
+    value = model.design.value_labels.get(name, {}).get(value, value)
     return f"{value:.6g}" if isinstance(value, float) and value % 1 else show(value)
