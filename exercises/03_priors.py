@@ -162,3 +162,83 @@ check("3.5", effect_manager, effect_researcher)
 # "The experiment is too small to settle the dispute. Under the manager's prior the 95% interval
 # excludes zero, and under the researcher's it does not. We report both." Choose the alternatives
 # before you see the results, and include one that a critic would hold.
+
+# %% [markdown]
+# ## When you would rather not say
+#
+# A flat prior looks neutral, but what is flat for a probability is not flat for its log odds.
+# **Jeffreys' prior** follows a rule that gives the same answer on every scale. For a proportion it
+# is `stm.Beta.jeffreys()`. The **reference prior** lets the data matter as much as they can. For a
+# normal regression it is `stm.reference_prior()`, and its intervals are those of least squares.
+#
+# ### Task 3.6
+#
+# None of 12 respondents supports a party. Give the posterior mean of its support under the uniform
+# prior, `mean_uniform`, and under Jeffreys', `mean_jeffreys`. Then fit the doorstep experiment with
+# the reference prior, and give the effect's posterior mean, `effect_reference`.
+
+# %% tags=["solution"]
+mean_uniform = stm.proportion(0, 12).mean
+mean_jeffreys = stm.proportion(0, 12, stm.Beta.jeffreys()).mean
+effect_reference = fit.update(priors=stm.reference_prior()).summary().loc["visit", "mean"]
+print(f"{mean_uniform:.4f}, {mean_jeffreys:.4f} and {effect_reference:.2f}")
+
+# %%
+check("3.6", mean_uniform, mean_jeffreys, effect_reference)
+
+# %% [markdown]
+# Often you know a little, such as a range or an average. The **maximum-entropy prior** is the most
+# spread-out distribution that agrees with it, and so adds no claim of its own.
+#
+# ### Task 3.7
+#
+# A party official will say only that a visit gains between 0 and 15 points, and 4 on average. Use
+# `stm.maximum_entropy` to give the probability `p_over_ten` that she gains more than 10.
+
+# %% tags=["solution"]
+official = stm.maximum_entropy(lower=0, upper=15, mean=4)
+p_over_ten = 1 - official.cdf(10)
+print(f"{official}: {p_over_ten:.4f}")
+
+# %%
+check("3.7", p_over_ten)
+
+# %% [markdown]
+# ## Let the data choose an expert, and then act
+#
+# A pool blends the experts into one opinion that neither holds. A **mixture** says that one of them
+# is right, and lets the data say which. Its posterior can keep two peaks.
+
+# %%
+split = stm.Mixture([stm.Normal(6, 2.43), stm.Normal(0, 1.5)])
+mixed = fit.update(priors=priors | {"visit": split})
+mixed.plot("prior_posterior", "visit")
+
+# %% [markdown]
+# A posterior is no decision yet. For that you need a **loss** for each action and each value of the
+# effect. The best action has the least loss on average over the posterior.
+#
+# ### Task 3.8
+#
+# A canvassing campaign costs as much as 4 points of rating are worth. So canvassing loses 4 less
+# the effect, and staying at home loses nothing. Use `stm.decide` on the draws of `visit` in `mixed`
+# to give the expected loss of canvassing, `loss_canvass`, and the probability `p_pays` that it is
+# the better action. **Interpret:** should the party canvass?
+
+
+# %% tags=["solution"]
+def loss(action, effect):
+    return 4 - effect if action == "canvass" else 0
+
+
+decision = stm.decide(mixed.draws()["visit"], ["canvass", "stay at home"], loss)
+loss_canvass, p_pays = decision.table.loc["canvass", ["expected_loss", "p_best"]]
+print(decision)
+
+# %%
+check("3.8", loss_canvass, p_pays)
+
+# %% [markdown] tags=["solution"]
+# Yes, since its expected loss is below zero, although it fails to pay about one time in three. A
+# decision needs no significant effect. It needs a loss, and with a higher cost the same posterior
+# would keep the canvassers at home.

@@ -14,13 +14,20 @@ import stanmodels as stm
 os.environ.setdefault("STANMODELS_CACHE", str(user_cache_path("stanmodels-tests")))
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "cmdstan" in item.fixturenames:
+            item.add_marker("slow")
+
+
 @pytest.fixture(scope="session")
 def cmdstan():
     """Installed from conda-forge if there is none yet."""
     return stm.install_cmdstan(progress=False)
 
 
-@pytest.fixture(params=["embedded", "cmdstan"])
+@pytest.fixture(params=["embedded", pytest.param("cmdstan", marks=pytest.mark.slow)])
 def engine(request):
     if request.param == "cmdstan":
         request.getfixturevalue("cmdstan")

@@ -112,15 +112,20 @@ class PredictiveCheck:
         return pd.concat(frames, names=["level"])
 
     def statistic(self, statistic: Statistic) -> pd.DataFrame:
-        """For each draw, the statistic of the `observed` and of the `replicated` outcomes."""
+        """For each draw, the statistic of the `observed` and of the `replicated` outcomes.
+
+        Args:
+            statistic: As in `p_value`.
+        """
         observed, replicated, _ = self._compared(statistic, None)
         return pd.DataFrame({"observed": observed[:, 0], "replicated": replicated[:, 0]})
 
     def p_value(self, statistic: Statistic, by: By = None) -> float | pd.Series:
         """The share of simulated data sets whose statistic is at least the observed one.
 
-        statistic: "mean", "sd", "median", "min", "max", "zeros", or a function of the outcomes.
-        by: a column that the model uses, or a Series under the data's index.
+        Args:
+            statistic: "mean", "sd", "median", "min", "max", "zeros", or a function of the outcomes.
+            by: A column that the model uses, or a Series under the data's index.
         """
         observed, replicated, groups = self._compared(statistic, by)
         tied = np.isclose(replicated, observed, rtol=1e-12, atol=0)

@@ -17,7 +17,13 @@ _STAN_COLUMNS = dict(zip(("divergent__", "treedepth__", "energy__"), _STATISTICS
 def diagnose(draws: Any) -> Verdict:
     """Whether chains have converged, in plain words, with what to do if not.
 
-    `draws` is a fit, an ArviZ DataTree, a DataFrame, or an array (chains, draws, parameters).
+    Args:
+        draws: A fit, an ArviZ DataTree, a DataFrame, or an array of (chains, draws, parameters).
+
+    Examples:
+        ```python
+        stm.diagnose(fit.draws())
+        ```
     """
     if isinstance(verdict := getattr(draws, "diagnose", lambda: None)(), Verdict):
         return verdict

@@ -47,10 +47,35 @@ def calibrate(
     method: str = "auto",
     executor: Executor | None = None,
 ) -> Calibration:
-    """Simulate outcomes from `priors` for the predictors in `data`, fit each, and rank the truth.
+    """Check the sampler by simulation: draw parameters from the prior, simulate outcomes, fit each
+    data set, and rank the truth among the draws.
 
-    The outcome in `data` only sets the scale and the default priors. `fitted_priors`, if given,
-    are used for fitting instead, which shows what a wrong prior does.
+    The outcome in `data` only sets the scale and the default priors.
+
+    Args:
+        formula: The model, such as "PID ~ selfLR + C(educ) + (1 | state)".
+        data: A pandas or polars frame, the path of a file, or the name of a bundled data set.
+        family: The name of the outcome's family, as in `fit`.
+        priors: The priors that the truth is drawn from.
+        fitted_priors: Other priors to fit with, which shows what a wrong prior does.
+        replications: The number of simulated data sets.
+        order: The labels or codes of an ordinal or binary outcome, from lowest to highest.
+        trials: The column with each row's number of trials.
+        reference: The category of a multinomial outcome whose utility is 0. By default it is the
+            first.
+        choice_set: The column or columns that say which rows were the alternatives of one choice.
+        submodels: Maps "zero", "sigma", "phi" or "scale" to its own predictors, such as "~ age".
+        chains: The number of Markov chains.
+        draws: The draws to keep from each chain.
+        seed: Fixes the random numbers. By default one is drawn and recorded.
+        engine: "cmdstan", "embedded", or "auto", which takes CmdStan where it is installed.
+        method: The sampler, as in `fit`.
+        executor: A `concurrent.futures.Executor` that runs the separate fits side by side.
+
+    Examples:
+        ```python
+        stm.calibrate("vote ~ age", anes.head(30), "logit", replications=50, chains=1, seed=1)
+        ```
     """
     reading = DataOptions(
         order, trials=trials, reference=reference, choice_set=choice_set, submodels=submodels

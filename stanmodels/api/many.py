@@ -34,6 +34,19 @@ def fit_many(
     """Fit each of `models`: a formula, or the arguments of `fit` that are its own.
 
     A model's seed comes from `seed` and its name, so its draws depend on nothing else in the set.
+
+    Args:
+        models: Maps each name to a formula, or to a dict of its own arguments of `fit`.
+        data: A pandas or polars frame, the path of a file, or the name of a bundled data set.
+        family: The name of the outcome's family, as in `fit`.
+        seed: The seed from which each model's is derived.
+        executor: A `concurrent.futures.Executor` that runs the separate fits side by side.
+        **shared: The arguments of `fit` that all the models have.
+
+    Examples:
+        ```python
+        stm.fit_many({"Age": "vote ~ age", "Education": "vote ~ educ"}, anes, "logit", seed=1)
+        ```
     """
     if not isinstance(models, Mapping) or not all(
         isinstance(m, str | Mapping) for m in models.values()

@@ -29,7 +29,13 @@ class MeasurementFit(Fit):
     _figure: ClassVar[str]
 
     def plot(self, kind: str | None = None, *arguments: Any, **options: Any) -> Figure:
-        """The model's own figure, or one of another `kind`, such as "trace"."""
+        """The model's own figure, or one of another `kind`, such as "trace".
+
+        Args:
+            kind: The name of the figure.
+            *arguments: Those of that figure.
+            **options: Those of that figure, by name.
+        """
         return super().plot(kind or self._figure, *arguments, **options)
 
     def plausible_values(
@@ -37,8 +43,12 @@ class MeasurementFit(Fit):
     ) -> list[pd.DataFrame]:
         """Copies of `data`, each with one draw of what was measured, for `stm.fit` to pool.
 
-        on: the column with the rows' names; by default the index.
-        name: of the new column: by default "position", "bloc" or "topic". Several are numbered.
+        Args:
+            data: A frame with a row for each thing measured. By default the copies have only the
+                new column.
+            count: The number of copies.
+            on: The column with the rows' names. By default it is the index.
+            name: The new column's name. By default it is "position", "bloc" or "topic".
         """
         model, posterior = self._posterior.model, self._posterior
         readings.rows_of(model)
@@ -62,34 +72,65 @@ class ScalingFit(MeasurementFit):
     _figure = "positions"
 
     def positions(self, dimension: int = 1, probability: float = 0.95) -> pd.DataFrame:
-        """The summary's columns, for each row of the data."""
+        """Each row's position, with the columns of a summary.
+
+        Args:
+            dimension: The dimension, counted from 1.
+            probability: The probability of the intervals.
+        """
         values = readings.on_dimension(self._posterior, "position", dimension)
         return self._summary(values, self._posterior.model.grid.rows, probability)
 
     def position_draws(self, dimension: int = 1) -> pd.DataFrame:
-        """A row for each draw, and a column for each row of the data."""
+        """A row for each draw, and a column for each row of the data.
+
+        Args:
+            dimension: The dimension, counted from 1.
+        """
         values = readings.on_dimension(self._posterior, "position", dimension)
         return self._flagged(pd.DataFrame(values, columns=self._posterior.model.grid.rows))
 
     def ranks(self, dimension: int = 1, probability: float = 0.95) -> pd.DataFrame:
-        """The same as `positions` for the ranks, of which 1 is the lowest."""
+        """The same as `positions` for the ranks, of which 1 is the lowest.
+
+        Args:
+            dimension: The dimension, counted from 1.
+            probability: The probability of the intervals.
+        """
         values = readings.ranks(readings.on_dimension(self._posterior, "position", dimension))
         table = self._summary(values, self._posterior.model.grid.rows, probability)
         return table.drop(columns="p_positive")
 
     def left_of(self, one: Any, other: Any, dimension: int = 1) -> float:
-        """The probability that one is lower. A party or a list stands for its median."""
+        """The probability that one position is lower than another.
+
+        Args:
+            one: A row's name. A party or a list stands for its median.
+            other: The same for the other side.
+            dimension: The dimension, counted from 1.
+        """
         a, b = (readings.one_side(self._posterior, x, dimension) for x in (one, other))
         return float(np.mean(a < b))
 
     def median_member(self, among: Any = None, dimension: int = 1) -> pd.Series:
-        """Each one's probability of being the median, of all or `among` a party or list."""
+        """Each row's probability of being the median.
+
+        Args:
+            among: A party or a list of names. By default, all rows.
+            dimension: The dimension, counted from 1.
+        """
         return self._flagged(readings.median_chances(self._posterior, among, dimension))
 
     def party_medians(
         self, party: pd.Series | None = None, dimension: int = 1, probability: float = 0.95
     ) -> pd.DataFrame:
-        """Of the data's parties, or of any other groups."""
+        """The median position of each party.
+
+        Args:
+            party: A Series with other groups to use.
+            dimension: The dimension, counted from 1.
+            probability: The probability of the intervals.
+        """
         values, names = readings.party_medians(self._posterior, party, dimension)
         return self._summary(values, names, probability)
 
@@ -103,14 +144,19 @@ class IdealPointsFit(ScalingFit):
     _posterior: Posterior[IdealPoints]
 
     def items(self, probability: float = 0.95) -> pd.DataFrame:
-        """Each item's discrimination, difficulty, and cutting point or thresholds."""
+        """Each item's discrimination, difficulty, and cutting point or thresholds.
+
+        Args:
+            probability: The probability of the intervals.
+        """
         check_probability(probability)
         return self._flagged(readings.items(self._posterior, probability))
 
     def classification(self, by: str | None = None) -> pd.DataFrame | pd.Series:
         """The share of answers that the model gets right, beside that of each item's majority.
 
-        by: "member" or "item".
+        Args:
+            by: "member" or "item", for a row of each.
         """
         return self._flagged(readings.classification(self._posterior, by))
 
@@ -119,7 +165,11 @@ class WordfishFit(ScalingFit):
     """What `stm.wordfish` returns."""
 
     def words(self, probability: float = 0.95) -> pd.DataFrame:
-        """Each word's slope, and its log rate in a document of average length at position 0."""
+        """Each word's slope, and its log rate in a document of average length at position 0.
+
+        Args:
+            probability: The probability of the intervals.
+        """
         check_probability(probability)
         draws = self._posterior.draws
         columns = {"slope": draws["slope"][..., 0], "effect": draws["word_effect"]}
@@ -132,7 +182,13 @@ class BlocsFit(MeasurementFit):
     _posterior: Posterior[Blocs]
 
     def plot(self, kind: str | None = None, *arguments: Any, **options: Any) -> Figure:
-        """The figure "profiles" or "number", or one of another `kind`, such as "trace"."""
+        """The figure "profiles" or "number", or one of another `kind`, such as "trace".
+
+        Args:
+            kind: The name of the figure.
+            *arguments: Those of that figure.
+            **options: Those of that figure, by name.
+        """
         usual = "profiles" if self._posterior.model.is_fixed else "number"
         return super().plot(kind or usual, *arguments, **options)
 
@@ -179,7 +235,11 @@ class TopicsFit(MeasurementFit):
     _figure = "words"
 
     def words(self, top: int | None = None) -> pd.DataFrame:
-        """Each word's probability in each topic; or with `top`, so many most telling words."""
+        """Each word's probability in each topic.
+
+        Args:
+            top: Give instead so many of each topic's most telling words.
+        """
         model = self._posterior.model
         chances = self._posterior.draws["profile"].mean(axis=0, dtype=float)
         if top is None:

@@ -44,20 +44,35 @@ def ideal_points(
 ) -> IdealPointsFit:
     """Positions of legislators or respondents, from their votes or ordinal answers.
 
-    votes: a frame or file with a row for each member and a column for each item; a long one;
-        Voteview's file of votes; or an R file with one of pscl's rollcall objects.
-    positive: a member's name, a party, a list of those or a boolean Series. Their mean position
-        is above zero.
-    party: a column or a Series. By default, any column of that name.
-    predictors: of the positions: a frame under the members' names, or a list of columns.
-    members: a frame or file that describes the members, such as Voteview's.
-    long: the columns with the member, the item and the vote, where there is a row for each vote.
-    names: the column with the members' names. ignore: columns that are no items.
-    order: the answers from lowest to highest, such as ["Against", "For"].
-    missing: the codes that mean no answer, for all columns or by column.
-    min_votes: members with fewer are dropped. By default a tenth of the items, and at most 20.
-    priors: maps "discrimination" or "difficulty" to a Normal about 0.
-    The sampling arguments are those of `fit`, with 750 draws for each chain.
+    Args:
+        votes: A frame or file with a row for each member and a column for each item. It may also be
+            a long table, Voteview's file of votes, or an R file with one of pscl's rollcall
+            objects.
+        dimensions: The number of dimensions, up to 4.
+        positive: A member's name, a party, a list of those or a boolean Series. Their mean position
+            is above zero.
+        party: A column or a Series with each member's party. By default it is any column of that
+            name.
+        predictors: Those of the positions, as a frame under the members' names or a list of
+            columns.
+        members: A frame or file that describes the members, such as Voteview's.
+        long: The columns with the member, the item and the vote, where there is a row for each
+            vote.
+        names: The column with the rows' names. By default it is the index.
+        ignore: Columns that are to be left out.
+        order: The answers from lowest to highest, such as ["Against", "For"].
+        missing: The codes or labels that mean no answer, as one list or by column.
+        min_votes: Members with fewer are dropped. By default it is a tenth of the items, and at
+            most 20.
+        priors: Maps "discrimination" or "difficulty" to a Normal about 0.
+        **sampling: The arguments of `fit` from `chains` to `progress`. Each chain has 750 draws by
+            default.
+
+    Examples:
+        ```python
+        house = stm.datasets.load("house84").iloc[::8]
+        stm.ideal_points(house, positive="republican", seed=1).positions()
+        ```
     """
     options = sampling_options(sampling, draws=750)
     layout = Layout(names, party, [*([ignore] if isinstance(ignore, str) else ignore)])
@@ -93,9 +108,22 @@ def blocs(
 ) -> BlocsFit:
     """Latent classes of members, from their votes or categorical answers.
 
-    number: of blocs; or several, which are equally probable beforehand.
-    priors: maps "shares" or "profiles" to the concentration of its Dirichlet prior.
-    The other arguments are those of `ideal_points`, with 1,000 draws for each chain.
+    Args:
+        votes: A frame or file with a row for each member and a column for each item.
+        number: The number of blocs, or several numbers that are equally probable beforehand.
+        members: A frame or file that describes the members, such as Voteview's.
+        long: The columns with the member, the item and the vote, where there is a row for each
+            vote.
+        names: The column with the rows' names. By default it is the index.
+        ignore: Columns that are to be left out.
+        missing: The codes or labels that mean no answer, as one list or by column.
+        priors: Maps "shares" or "profiles" to the concentration of its Dirichlet prior.
+        **sampling: The arguments of `fit` from `chains` to `progress`.
+
+    Examples:
+        ```python
+        stm.blocs(stm.datasets.load("house84").iloc[::8], number=2, seed=1).membership()
+        ```
     """
     options = sampling_options(sampling)
     listed = number if isinstance(number, Iterable) else [number]
@@ -124,10 +152,24 @@ def wordfish(
 ) -> WordfishFit:
     """Positions of documents, from the counts of their words.
 
-    counts: a frame or file with a row for each document and a column for each word, or a matrix.
-    words, documents: the names of a matrix's columns and rows.
-    family: "negative_binomial" or "poisson".
-    The other arguments are those of `ideal_points`.
+    Args:
+        counts: A frame, file or matrix with a row for each document and a column for each word.
+        words: The names of a matrix's columns.
+        documents: The names of a matrix's rows.
+        positive: A document's name, a party, a list of those or a boolean Series. Their mean
+            position is above zero.
+        party: A column or a Series with each document's party.
+        family: "negative_binomial" or "poisson".
+        names: The column with the rows' names. By default it is the index.
+        ignore: Columns that are to be left out.
+        **sampling: The arguments of `fit` from `chains` to `progress`. Each chain has 750 draws by
+            default.
+
+    Examples:
+        ```python
+        speeches = stm.datasets.load("sotu").iloc[::3, :60]
+        stm.wordfish(speeches, positive=speeches.index[-1], seed=1).positions()
+        ```
     """
     options = sampling_options(sampling, draws=750)
     if not isinstance(family, str) or family not in FAMILIES:
@@ -151,9 +193,21 @@ def topics(
 ) -> TopicsFit:
     """A topic model: latent Dirichlet allocation.
 
-    number: of topics.
-    priors: maps "shares" or "words" to the concentration of its Dirichlet prior.
-    The other arguments are those of `wordfish`, with 250 draws for each of two or more chains.
+    Args:
+        counts: A frame, file or matrix with a row for each document and a column for each word.
+        number: The number of topics.
+        words: The names of a matrix's columns.
+        documents: The names of a matrix's rows.
+        names: The column with the rows' names. By default it is the index.
+        ignore: Columns that are to be left out.
+        priors: Maps "shares" or "words" to the concentration of its Dirichlet prior.
+        **sampling: The arguments of `fit` from `chains` to `progress`. It needs two or more chains,
+            which have 250 draws each by default.
+
+    Examples:
+        ```python
+        stm.topics(stm.datasets.load("sotu").iloc[::3, :60], 2, seed=1).words(top=5)
+        ```
     """
     options = sampling_options(sampling, draws=250)
     _whole("chains", options.chains, 2, 1000)

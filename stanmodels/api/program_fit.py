@@ -41,11 +41,28 @@ def fit_stan(
 ) -> ProgramFit:
     """Fit your own Stan program.
 
-    program: its path or its text.
-    data: maps the data block's names to numbers, arrays or columns; or the path of a JSON file.
-    labels: maps a summary row, such as "beta[1]", to a label to show.
-    method: "auto", which is "nuts"; "laplace", "metropolis", "hit_and_run" or "hmc".
-    The other arguments are those of `fit`.
+    Args:
+        program: The program's path or its text.
+        data: Maps the data block's names to numbers, arrays or columns. It may be the path of a
+            JSON file.
+        labels: Maps a summary row, such as "beta[1]", to the label to show.
+        chains: The number of Markov chains.
+        draws: The draws to keep from each chain.
+        seed: Fixes the random numbers. By default one is drawn and recorded.
+        engine: "cmdstan", "embedded", or "auto", which takes CmdStan where it is installed.
+        method: "auto", which is "nuts", or "laplace", "short_hmc", "metropolis", "hit_and_run" or
+            "hmc".
+        warmup: The iterations that each chain discards first. By default the method chooses.
+        thin: Keep one draw in so many. By default the method chooses.
+        adapt_delta: The acceptance rate that NUTS aims for. A higher one avoids divergences.
+        cores: How many cores to use. By default, up to one for each chain.
+        progress: Whether to show a bar. By default it is shown in a terminal or notebook.
+
+    Examples:
+        ```python
+        code = "parameters { real mu; } model { target += normal_lpdf(mu | 0, 1); }"
+        stm.fit_stan(code, seed=1).summary()
+        ```
     """
     stated = dict(locals())
     options = sampling_options({name: stated[name] for name in Sampling.__annotations__})

@@ -28,7 +28,17 @@ if TYPE_CHECKING:
 
 
 def load(path: str | PathLike[str]) -> Fit:
-    """A fit that `Fit.save` wrote. Nothing is refitted, compiled or run."""
+    """A fit that `Fit.save` wrote. Nothing is refitted, compiled or run.
+
+    Args:
+        path: The saved file.
+
+    Examples:
+        ```python
+        fit.save("vote.nc")
+        stm.load("vote.nc").summary()
+        ```
+    """
     return fit_of(saved_fits.load(path, RESTORE))
 
 
@@ -49,7 +59,34 @@ def table(
     caption: str | None = None,
     label: str | None = None,
 ) -> Table:
-    """A table for a manuscript."""
+    """A table for a manuscript, with `to_latex`, `to_docx` and other formats.
+
+    Args:
+        fits: A fit or a quantity, a list of them, or a dict whose keys head the columns. It may
+            also be what `compare` returned.
+        keep: Show only these, in this order. Each is a column of the data, a term, a summary row,
+            "coefficients" or "thresholds".
+        drop: Leave these out. A factor that is left out gets a row such as "State dummies".
+        exponentiate: Show odds, rate or hazard ratios in place of the coefficients.
+        quantiles: For one fit, show these posterior quantiles in place of means.
+        uncertainty: What stands below an estimate: "sd", "interval" or "hpd". By default it is
+            "sd", and "interval" for ratios.
+        probability: The probability of the intervals.
+        digits: The number of decimals. By default they follow the SDs in each row.
+        labels: Maps a column of the data, or a row of the summary, to the label to show.
+        evidence: Whether to show the log marginal likelihoods.
+        loo: Whether to show leave-one-out cross-validation.
+        rows: Rows of your own at the foot. Each label maps to one entry for all models, a list, or
+            a dict by model.
+        caption: The table's title.
+        label: Its key for cross-references.
+
+    Examples:
+        ```python
+        models = {"Base": fit, "Full": fit.update(". ~ . + C(educ)")}
+        stm.table(models, drop="educ", exponentiate=True).to_docx("table.docx")
+        ```
+    """
     from stanmodels.analysis.evidence.comparison import Comparison
     from stanmodels.api.quantity import Quantity
     from stanmodels.report.tables import results
@@ -93,7 +130,19 @@ def plot_coefficients(
     probability: float = 0.95,
     ax: Axes | None = None,
 ) -> Figure:
-    """Posterior means and intervals of the slopes, or of `parameters`, model by model."""
+    """Posterior means and intervals of the slopes, or of `parameters`, model by model.
+
+    Args:
+        fits: A fit, or a dict of fits by name.
+        parameters: The summary rows to show. By default, the slopes.
+        probability: The probability of the intervals.
+        ax: A matplotlib Axes of your own to draw in.
+
+    Examples:
+        ```python
+        stm.plot_coefficients({"Logit": fit, "Probit": fit.update(family="probit")})
+        ```
+    """
     from stanmodels.report import figures
 
     posteriors = named_posteriors({"": fits} if isinstance(fits, Fit) else fits)

@@ -68,7 +68,16 @@ def _operator(sign: str, reflected: bool = False) -> Callable[[Quantity, Any], Q
 
 
 class Quantity(_Printed):
-    """A quantity of interest with its draws. Arithmetic and comparisons work draw by draw."""
+    """A quantity of interest with its draws.
+
+    Arithmetic and comparisons work draw by draw, and square brackets pick rows by their labels.
+
+    Examples:
+        ```python
+        chance = fit.expected(at={"selfLR": [2, 6]})
+        (chance[6] / chance[2]).summary()
+        ```
+    """
 
     __array_ufunc__ = None  # so that a NumPy number on the left defers to the methods below
     __pandas_priority__ = 5000  # and a Series too
@@ -80,7 +89,12 @@ class Quantity(_Printed):
     def summary(
         self, quantiles: Sequence[float] | None = None, probability: float = 0.95
     ) -> pd.DataFrame:
-        """With the columns of a fit's summary, unrounded."""
+        """A table with the columns of a fit's summary, unrounded.
+
+        Args:
+            quantiles: The levels of the quantiles to show, such as [0.05, 0.5, 0.95].
+            probability: The probability of the intervals.
+        """
         return self._flagged(self.derived.summary(quantiles, probability))
 
     def draws(self) -> pd.DataFrame:
@@ -88,7 +102,12 @@ class Quantity(_Printed):
         return draws_frame(self.derived.by_chain, self.derived.index)
 
     def probability(self, expression: str) -> float | pd.Series:
-        """Of a statement such as "value > 50", for each row, or "value[7] > value[1]"."""
+        """The posterior probability of a statement.
+
+        Args:
+            expression: One such as "value > 50", which is asked of each row, or "value[7] >
+                value[1]".
+        """
         return self.derived.probability(expression)
 
     def diagnose(self) -> Verdict:
@@ -96,12 +115,20 @@ class Quantity(_Printed):
         return self.posterior.verdict
 
     def sum(self, level: str | None = None) -> Quantity:
-        """The total of the rows in each draw, such as the seats won in all districts; or the
-        total over one level of the index, such as "category"."""
+        """The total of the rows in each draw, such as the seats won in all districts.
+
+        Args:
+            level: Add up only along this level of the index, such as "category".
+        """
         return Quantity(self.derived.total(level))
 
     def plot(self, *, probability: float = 0.95, ax: Axes | None = None) -> Figure:
-        """Curves with bands along a numeric variable of `at`, and otherwise intervals."""
+        """Curves with bands along a numeric variable of `at`, and otherwise intervals.
+
+        Args:
+            probability: The probability of the intervals.
+            ax: A matplotlib Axes of your own to draw in.
+        """
         from stanmodels.models.regression.figures.curves import quantity
 
         return quantity(self.derived, probability=probability, ax=ax)
@@ -141,24 +168,56 @@ class Quantity(_Printed):
 
 
 class PredictiveCheck(_Printed, checks.PredictiveCheck):
-    """The observed outcomes against those that the model simulates."""
+    """The observed outcomes against those that the model simulates.
+
+    Examples:
+        ```python
+        check = fit.check()
+        check.misfits().head(), check.p_value("mean", by="selfLR")
+        ```
+    """
 
     def shares(self, probability: float = 0.95, by: By = None) -> pd.DataFrame:
+        """Each class's observed share, with the mean and interval of its simulated shares.
+
+        Args:
+            probability: The probability of the intervals.
+            by: A column that the model uses, or a Series under the data's index.
+        """
         return self._flagged(super().shares(probability, by))
 
     def misfits(self) -> pd.DataFrame:
+        """Every comparison of the check, the worst first, with a p-value that allows for their
+        number.
+        """
         return self._flagged(super().misfits())
 
     summary = shares
 
     def table(self, normalize: bool = False) -> pd.DataFrame:
+        """The cases by observed (rows) and predicted (columns) class, on average over the draws.
+
+        Args:
+            normalize: Give each row's shares in place of counts.
+        """
         return self._flagged(super().table(normalize))
 
     def levels(self, probability: float = 0.95) -> pd.DataFrame:
+        """The predicted shares with more and more of the uncertainty: for the average case at the
+        posterior mean, for that case over the draws, and for every case over the draws.
+
+        Args:
+            probability: The probability of the intervals.
+        """
         return self._flagged(super().levels(probability))
 
     def plot(self, kind: str = "shares", **options: Any) -> Figure:
-        """kind: "shares", "levels", "table", or "statistic" with statistic=."""
+        """Draw the check, and return the figure.
+
+        Args:
+            kind: "shares", "levels", "table" or "statistic".
+            **options: `probability=`, `ax=`, or `statistic=` for the last kind.
+        """
         from stanmodels.report import figures
 
         return figures.check(self, kind, **options)
@@ -181,13 +240,25 @@ class Clusters(_Printed, clusters.Clusters):
     """The clusters of a Dirichlet process."""
 
     def co_clustering(self) -> pd.DataFrame:
+        """For each pair of units, the probability that they share a cluster."""
         return self._flagged(super().co_clustering())
 
     def new_effect(self, quantiles: Sequence[float] = clusters.QUANTILES) -> pd.DataFrame:
+        """The predictive distribution of a new unit's effect, beside a normal one of the same
+        variance.
+
+        Args:
+            quantiles: The levels of the quantiles to show, such as [0.05, 0.5, 0.95].
+        """
         return self._flagged(super().new_effect(quantiles))
 
     def plot(self, kind: str | None = None, *, ax: Axes | None = None) -> Figure:
-        """kind: "number", "co_clustering" or "new_effect"; by default, all side by side."""
+        """Draw the clusters, and return the figure.
+
+        Args:
+            kind: "number", "co_clustering" or "new_effect". By default, all three.
+            ax: A matplotlib Axes of your own to draw in.
+        """
         from stanmodels.models.regression.dirichlet import cluster_figures
 
         return cluster_figures.clusters(self.posterior, kind, ax=ax)

@@ -38,7 +38,20 @@ class RegressionFit(Fit):
         return vars(self) | {"_call": {x: v for x, v in self._call.items() if x != "data"}}
 
     def update(self, formula: str | None = None, **changes: Any) -> RegressionFit:
-        """Fit again with some things changed."""
+        """Fit again with some things changed. Every other argument stays as it was, the seed too.
+
+        The priors of parameters that are gone are let go. A loaded fit has only the rows and
+        columns that it used, so a new column needs `data=`.
+
+        Args:
+            formula: A formula in which a dot stands for that side of the old one.
+            **changes: Any other arguments of `fit`.
+
+        Examples:
+            ```python
+            fit.update(". ~ . + educ - age", seed=2)
+            ```
+        """
         call = calls.changed(self._posterior, self._call, formula, changes)
         if "data" not in call:
             each = [part.data for part in self.imputations or [self]]
@@ -88,12 +101,20 @@ class RegressionFit(Fit):
         draws: int | None = None,
         interval: float | None = None,
     ) -> pd.DataFrame:
-        """Posterior means of each row's expected outcome; ordinal: of each category's probability.
+        """The posterior mean of each row's expected outcome, or of each category's probability.
 
-        groups: "known" uses each row's group; "new" also draws an effect for each unseen group,
-            fixed by `seed`; "average" averages over the effects and needs no group columns.
-        draws: use only about this many, evenly spaced.
-        interval: such as 0.95, adds the columns "lower" and "upper".
+        Args:
+            newdata: A frame or file with the predictors of new cases. By default, the fitted cases.
+            groups: "known" uses each row's group, "new" also draws an effect for each unseen group,
+                and "average" averages over the effects.
+            seed: Fixes the random numbers. By default it is the fit's own seed.
+            draws: Use only about this many evenly spaced draws.
+            interval: A probability such as 0.95, which adds the columns "lower" and "upper".
+
+        Examples:
+            ```python
+            fit.predict(anes.head(), interval=0.95)
+            ```
         """
         from stanmodels.models.regression.quantities.prediction import predict, with_intervals
 
@@ -109,7 +130,20 @@ class RegressionFit(Fit):
         seed: int | None = None,
         draws: int | None = None,
     ) -> np.ndarray:
-        """Outcomes as (draws, rows), coded as in the data. `seed` is the fit's unless given."""
+        """Simulated outcomes as (draws, rows), coded as in the data.
+
+        Args:
+            newdata: A frame or file with the predictors of new cases. By default, the fitted cases.
+            groups: "known" uses each row's group, "new" also draws an effect for each unseen group,
+                and "average" averages over the effects.
+            seed: Fixes the random numbers. By default it is the fit's own seed.
+            draws: Use only about this many evenly spaced draws.
+
+        Examples:
+            ```python
+            fit.simulate(anes.head(), draws=100)
+            ```
+        """
         from stanmodels.models.regression.quantities.prediction import simulate
 
         outcomes = simulate(self._posterior, newdata, groups, seed, draws)
@@ -123,7 +157,20 @@ class RegressionFit(Fit):
         seed: int | None = None,
         draws: int | None = None,
     ) -> Quantity:
-        """Simulated outcomes of new cases, to summarise, add up and ask probabilities of."""
+        """Simulated outcomes of new cases, to summarise, add up and ask probabilities of.
+
+        Args:
+            newdata: A frame or file with the predictors of new cases.
+            groups: "known" uses each row's group, "new" also draws an effect for each unseen group,
+                and "average" averages over the effects.
+            seed: Fixes the random numbers. By default it is the fit's own seed.
+            draws: Use only about this many evenly spaced draws.
+
+        Examples:
+            ```python
+            fit.forecast(anes.head(11)).sum().probability("total > 5")
+            ```
+        """
         from stanmodels.api.quantity import Quantity
         from stanmodels.models.regression.quantities.interest import forecast
 
@@ -142,11 +189,20 @@ class RegressionFit(Fit):
     ) -> Quantity:
         """The expected outcome, or each category's probability.
 
-        at: maps columns to a value or a list of values; lists are crossed.
-        over: average over the "observed" cases or a DataFrame's, or take the "typical" case.
-        by: columns of those cases; each combination of their values gets a row.
-        weights: their column of weights, such as a census table's counts.
-        groups: as in `predict`; by default "known", and "average" for the typical case.
+        Args:
+            at: Maps columns to a value or a list of values. Lists are crossed.
+            over: The cases to average over: the "observed" ones, the "typical" one, or a frame of
+                your own.
+            by: One or more columns of those cases. Each combination of their values gets a row.
+            weights: The column with those cases' weights, such as a census table's counts.
+            groups: As in `predict`. By default it is "known", and "average" for the typical case.
+            seed: Fixes the random numbers. By default it is the fit's own seed.
+            draws: Use only about this many evenly spaced draws.
+
+        Examples:
+            ```python
+            fit.expected(at={"selfLR": range(1, 8)}).plot()
+            ```
         """
         from stanmodels.api.quantity import Quantity
         from stanmodels.models.regression.quantities import averaging, interest
@@ -169,9 +225,27 @@ class RegressionFit(Fit):
         seed: int | None = None,
         draws: int | None = None,
     ) -> Quantity:
-        """`expected` with the column `variable` at `high`, less that with it at `low`.
+        """The change in `expected` as one column goes from one value to another.
 
-        shift: go instead from each case's own value to that plus a number, or plus one "sd".
+        Args:
+            variable: The column that changes.
+            low: Its first value.
+            high: Its second value.
+            at: Maps columns to a value or a list of values. Lists are crossed.
+            over: The cases to average over: the "observed" ones, the "typical" one, or a frame of
+                your own.
+            shift: In place of those, go from each case's own value to that plus a number, or plus
+                one "sd".
+            by: One or more columns of those cases. Each combination of their values gets a row.
+            weights: The column with those cases' weights, such as a census table's counts.
+            groups: As in `expected`.
+            seed: Fixes the random numbers. By default it is the fit's own seed.
+            draws: Use only about this many evenly spaced draws.
+
+        Examples:
+            ```python
+            fit.first_difference("selfLR", 2, 6)
+            ```
         """
         from stanmodels.api.quantity import Quantity
         from stanmodels.models.regression.quantities import averaging, interest
@@ -195,9 +269,23 @@ class RegressionFit(Fit):
         seed: int | None = None,
         draws: int | None = None,
     ) -> Quantity:
-        """The average slope of `expected`; for a factor, each level against the reference.
+        """The average slope of `expected`. For a factor, it is each level against the reference.
 
-        Without `variable`, that of every predictor.
+        Args:
+            variable: The column. By default, every predictor in turn.
+            at: Maps columns to a value or a list of values. Lists are crossed.
+            over: The cases to average over: the "observed" ones, the "typical" one, or a frame of
+                your own.
+            by: One or more columns of those cases. Each combination of their values gets a row.
+            weights: The column with those cases' weights, such as a census table's counts.
+            groups: As in `expected`.
+            seed: Fixes the random numbers. By default it is the fit's own seed.
+            draws: Use only about this many evenly spaced draws.
+
+        Examples:
+            ```python
+            fit.marginal_effect("age")
+            ```
         """
         from stanmodels.api.quantity import Quantity
         from stanmodels.models.regression.quantities import averaging, marginal_effects
@@ -213,20 +301,46 @@ class RegressionFit(Fit):
         quantiles: Sequence[float] | None = None,
         probability: float = 0.95,
     ) -> pd.DataFrame:
-        """A summary row for each group's effect, by its label; with dp(), for each row's."""
+        """A summary row for each group's effect, by its label; with dp(), for each row's.
+
+        Args:
+            grouping: The name of the grouping, where there are several.
+            quantiles: The levels of the quantiles to show, such as [0.05, 0.5, 0.95].
+            probability: The probability of the intervals.
+
+        Examples:
+            ```python
+            stm.fit("vote ~ (1 | income)", anes, "logit", seed=1).effects()
+            ```
+        """
         from stanmodels.models.regression.quantities.group_effects import effect_summary
 
         table = effect_summary(self._posterior, grouping, quantiles, probability)
         return flagged(table, self._posterior.verdict)
 
     def effect_draws(self, grouping: str | None = None) -> pd.DataFrame:
-        """Indexed by (chain, draw), with a column for each row of `effects`."""
+        """The draws, indexed by (chain, draw), with a column for each row of `effects`.
+
+        Args:
+            grouping: The name of the grouping, where there are several.
+
+        Examples:
+            ```python
+            stm.fit("vote ~ (1 | income)", anes, "logit", seed=1).effect_draws()
+            ```
+        """
         from stanmodels.models.regression.quantities.group_effects import effect_draws
 
         return effect_draws(self._posterior, grouping)
 
     def clusters(self) -> Clusters:
-        """A Dirichlet process's clusters: their number, who shares one, a new unit's effect."""
+        """A Dirichlet process's clusters: their number, who shares one, a new unit's effect.
+
+        Examples:
+            ```python
+            stm.fit("age ~ dp(educ)", anes.head(60), "normal", seed=1).clusters().number()
+            ```
+        """
         from stanmodels.api.quantity import Clusters
 
         return Clusters(self._posterior)
@@ -236,13 +350,28 @@ class RegressionFit(Fit):
 
         It fits the model again with each term in cs(), and gives that term's lowest and highest
         slope, a p-value for their being equal, and the verdict at the 5% level over all terms.
+
+        Examples:
+            ```python
+            stm.fit("educ ~ age", anes.query("2 < educ < 6"), "ordered_logit").proportional_odds()
+            ```
         """
         from stanmodels.models.regression.proportional_odds import proportional_odds
 
         return flagged(proportional_odds(self._posterior), self._posterior.verdict)
 
     def savage_dickey(self, coefficient: str, value: float = 0.0) -> BayesFactor:
-        """The Bayes factor for this model against the one with the coefficient at `value`."""
+        """The Bayes factor for this model against the one with the coefficient at `value`.
+
+        Args:
+            coefficient: The summary row of a slope.
+            value: Its value in the other model.
+
+        Examples:
+            ```python
+            fit.savage_dickey("age")
+            ```
+        """
         from stanmodels.models.regression.savage_dickey import savage_dickey
 
         return savage_dickey(self._posterior, coefficient, value)

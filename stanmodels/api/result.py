@@ -88,7 +88,20 @@ class Fit:
         return to_datatree(self._posterior)
 
     def to_arviz(self, *, thin: int = 1) -> xr.DataTree:
-        """All that ArviZ's functions ask for."""
+        """The fit as an ArviZ DataTree, for its `loo`, `compare` and plots.
+
+        Beside the posterior it has the log likelihood, the observed outcomes, the prior, and
+        outcomes simulated from both. A group that the fit cannot have is left out. Each coefficient
+        is a variable of its own.
+
+        Args:
+            thin: Keep one draw in so many, which a large model needs to fit in memory.
+
+        Examples:
+            ```python
+            fit.to_arviz().posterior["age"].mean()
+            ```
+        """
         from stanmodels.analysis.for_arviz import to_arviz
 
         return to_arviz(self._posterior, thin)
@@ -96,25 +109,65 @@ class Fit:
     def summary(
         self, quantiles: Sequence[float] | None = None, probability: float = 0.95
     ) -> pd.DataFrame:
-        """A row for each parameter, unrounded. `probability` is that of the intervals."""
+        """A table with a row for each parameter, unrounded.
+
+        Its columns are `mean`, `sd`, the quantiles, `hpd_lower`, `hpd_upper`, `p_positive`, `mcse`,
+        `ess_bulk`, `ess_tail` and `r_hat`.
+
+        Args:
+            quantiles: The levels of the quantiles to show, such as [0.05, 0.5, 0.95].
+            probability: The probability of the intervals.
+
+        Examples:
+            ```python
+            fit.summary(quantiles=[0.05, 0.95])
+            ```
+        """
         posterior = self._posterior
         table = summary_of(posterior, list(posterior.rows), quantiles, probability)
         return flagged(table, posterior.verdict)
 
     def draws(self) -> pd.DataFrame:
-        """Indexed by (chain, draw), with a column for each summary row."""
+        """The draws, indexed by (chain, draw), with a column for each summary row.
+
+        Examples:
+            ```python
+            fit.draws()["selfLR"].mean()
+            ```
+        """
         return draws_frame(self._posterior.table(), list(self._posterior.rows))
 
     def probability(self, expression: str) -> float:
-        """The posterior probability of a statement such as "0.5 < selfLR < 1.2"."""
+        """The posterior probability of a statement.
+
+        Args:
+            expression: A comparison of summary rows and numbers.
+
+        Examples:
+            ```python
+            fit.probability("0.5 < selfLR < 1.2")
+            ```
+        """
         return expressions.probability(expression, self._posterior.rows, self._posterior.widening)
 
     def diagnose(self) -> Verdict:
-        """Whether the chains converged, in plain words, with what to do if not."""
+        """Whether the chains converged, in plain words, with what to do if not.
+
+        Examples:
+            ```python
+            fit.diagnose().converged
+            ```
+        """
         return self._posterior.verdict
 
     def sample_prior(self) -> Self:
-        """The same model without its likelihood, by independent draws from its priors."""
+        """The same model without its likelihood, by independent draws from its priors.
+
+        Examples:
+            ```python
+            fit.sample_prior().expected()
+            ```
+        """
         from stanmodels.inference.prior_sampling import prior_of
 
         return type(self)(prior_of(self._posterior))
@@ -129,7 +182,17 @@ class Fit:
     ) -> PredictiveCheck:
         """The data against data simulated from the posterior, or from the prior alone.
 
-        groups: "known" keeps each group's effect, and "new" draws it afresh.
+        Args:
+            prior: Simulate from the prior alone.
+            groups: "known" keeps each group's effect, and "new" draws it afresh.
+            seed: Fixes the random numbers. By default it is the fit's own seed.
+            draws: The number of simulated data sets, or None for one from every draw. By default it
+                is 1,000, and fewer for over 3,000 rows.
+
+        Examples:
+            ```python
+            print(fit.check())
+            ```
         """
         from stanmodels.analysis.checks import predictive_check
         from stanmodels.api.quantity import PredictiveCheck
@@ -138,10 +201,19 @@ class Fit:
         return PredictiveCheck(**vars(predictive_check(posterior, groups, draws, seed)))
 
     def plot(self, kind: str = "coefficients", *arguments: Any, **options: Any) -> Figure:
-        """A matplotlib Figure.
+        """Draw a figure, and return it.
 
-        kind: "coefficients", "trace", "autocorrelation" or "prior_posterior", which take
-            `parameters`; "latent"; "effects", which takes `grouping`; or "clusters".
+        Args:
+            kind: "coefficients", "trace", "autocorrelation", "prior_posterior", "latent", "effects"
+                or "clusters".
+            *arguments: Those of that figure. The first four take the parameters to show, and
+                "effects" takes a grouping.
+            **options: Those of that figure by name, such as `probability=` or `ax=`.
+
+        Examples:
+            ```python
+            fit.plot("trace", ["selfLR"]).savefig("trace.pdf")
+            ```
         """
         from stanmodels.report import figures
 
@@ -152,21 +224,44 @@ class Fit:
     ) -> Evidence:
         """The log marginal likelihood `.log` and its Monte Carlo error `.se`.
 
-        method: "bridge" (Warp-III), "bridge_normal", "chib" or "chib_jeliazkov". More draws are
-        taken while the error is above `target_se`.
+        Args:
+            method: "bridge" (Warp-III), "bridge_normal", "chib" or "chib_jeliazkov".
+            target_se: The Monte Carlo error to aim for. More draws are taken while it is higher.
+            seed: Fixes the random numbers. By default it is the fit's own seed.
+
+        Examples:
+            ```python
+            fit.marginal_likelihood().log
+            ```
         """
         from stanmodels.analysis.evidence.marginal import marginal_likelihood
 
         return marginal_likelihood(self._posterior, method, target_se, seed)
 
     def loo(self, *, subsample: int | None = None) -> Loo:
-        """PSIS leave-one-out cross-validation, of `subsample` random rows if given."""
+        """Leave-one-out cross-validation, by Pareto-smoothed importance sampling.
+
+        Args:
+            subsample: Compute so many random rows in full, and the others roughly. By default that
+                is 4,000 where there are over 20,000.
+
+        Examples:
+            ```python
+            fit.loo().elpd
+            ```
+        """
         from stanmodels.analysis.loo import loo
 
         return loo(self._posterior, subsample)
 
     def log_likelihood(self) -> np.ndarray:
-        """Of one case of each used row, as (chains, draws, rows)."""
+        """The log likelihood of one case of each used row, as (chains, draws, rows).
+
+        Examples:
+            ```python
+            fit.log_likelihood().shape
+            ```
+        """
         from stanmodels.analysis.loo import log_likelihood
 
         return log_likelihood(self._posterior)
@@ -178,7 +273,18 @@ class Fit:
         scales: Sequence[float] = (0.5, 2.0),
         executor: Executor | None = None,
     ) -> Sensitivity:
-        """The estimates with the slopes' priors rescaled, or under named alternative `priors`."""
+        """The estimates under other priors.
+
+        Args:
+            priors: Maps the name of each alternative to its priors.
+            scales: Without `priors`, the factors by which the slopes' priors are widened.
+            executor: A `concurrent.futures.Executor` that runs the separate fits side by side.
+
+        Examples:
+            ```python
+            fit.sensitivity({"sceptic": {"selfLR": stm.Normal(0, 0.2)}})
+            ```
+        """
         from stanmodels.analysis.sensitivity import sensitivity
         from stanmodels.api.quantity import Sensitivity
 
@@ -187,9 +293,17 @@ class Fit:
     def save(
         self, path: str | PathLike[str], *, data: bool = True, small_groups: bool = False
     ) -> None:
-        """Write one netCDF file. It holds the rows and columns used, unless `data` is False.
+        """Write the fit to one netCDF file.
 
-        small_groups: without data, keep the labels and effects of groups that may be people.
+        Args:
+            path: The file to write.
+            data: Whether the file holds the rows and columns that the model used.
+            small_groups: Without data, keep the labels and effects of groups that may be people.
+
+        Examples:
+            ```python
+            fit.save("vote.nc", data=False)
+            ```
         """
         if disclosure := self._save(path, data, small_groups):
             print("".join(map(str, disclosure)), file=sys.stderr)
@@ -213,7 +327,14 @@ class Fit:
     def report(self, path: str | PathLike[str], *, small_groups: bool = False) -> Path:
         """Write one offline HTML page for a co-author or referee. It holds no rows of data.
 
-        small_groups: name a factor's levels even where they may be people.
+        Args:
+            path: The file to write.
+            small_groups: Name a factor's levels even where they may be people.
+
+        Examples:
+            ```python
+            fit.report("vote.html")
+            ```
         """
         from stanmodels.report.page import write_report
 

@@ -34,7 +34,19 @@ def as_chains(draws: Any) -> tuple[Floats, list[str]]:
 def geweke(
     draws: Any, first: float = 0.1, last: float = 0.5, *, parameters: Names = None
 ) -> pd.DataFrame:
-    """For each chain and parameter, `z` and `p_value` for equal means early and late in it."""
+    """For each chain and parameter, `z` and `p_value` for equal means early and late in it.
+
+    Args:
+        draws: A fit, a DataFrame, or an array of (chains, draws, parameters).
+        first: The share of each chain that counts as early.
+        last: The share that counts as late.
+        parameters: The names of the parameters to use. By default, all.
+
+    Examples:
+        ```python
+        stm.geweke(fit)
+        ```
+    """
 
     def test(chain: Floats) -> dict[str, float]:
         z = coda.geweke(chain, first, last)
@@ -47,6 +59,16 @@ def gelman_rubin(draws: Any, confidence: float = 0.95, *, parameters: Names = No
     """For each parameter, the scale reduction factor (`point`) and its `upper` confidence limit.
 
     `multivariate` is one number for all the parameters together. No draws are discarded.
+
+    Args:
+        draws: A fit, a DataFrame, or an array of (chains, draws, parameters).
+        confidence: The level of the upper limit.
+        parameters: The names of the parameters to use. By default, all.
+
+    Examples:
+        ```python
+        stm.gelman_rubin(fit)
+        ```
     """
     values, names, _ = _moving(draws, parameters)
     factors = coda.gelman_rubin(values, confidence)
@@ -59,6 +81,17 @@ def heidelberger_welch(
     """For each chain and parameter: is it `stationary` once `discard` draws are dropped?
 
     If so, it is `precise` where the 95% `halfwidth` of its `mean` is within `tolerance` of it.
+
+    Args:
+        draws: A fit, a DataFrame, or an array of (chains, draws, parameters).
+        tolerance: The largest halfwidth that counts as precise, as a share of the mean.
+        level: The significance level of the test of stationarity.
+        parameters: The names of the parameters to use. By default, all.
+
+    Examples:
+        ```python
+        stm.heidelberger_welch(fit)
+        ```
     """
     table = _chain_by_chain(
         draws, parameters, lambda chain: coda.heidelberger_welch(chain, tolerance, level)._asdict()
@@ -78,6 +111,19 @@ def raftery_lewis(
     """For each chain and parameter, the `burn_in` and `total` draws that estimate `quantile`.
 
     Independent draws would need `minimum`; `dependence` is `total / minimum`.
+
+    Args:
+        draws: A fit, a DataFrame, or an array of (chains, draws, parameters).
+        quantile: The level of the quantile that is to be estimated.
+        accuracy: How far that level may be missed.
+        probability: The probability of that accuracy.
+        tolerance: How near the chain must come to its stationary distribution.
+        parameters: The names of the parameters to use. By default, all.
+
+    Examples:
+        ```python
+        stm.raftery_lewis(fit, accuracy=0.02)
+        ```
     """
     settings = (quantile, accuracy, probability, tolerance)
     return _chain_by_chain(

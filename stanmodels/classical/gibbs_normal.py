@@ -120,11 +120,30 @@ def gibbs_normal(
     start: Floats | None = None,
     correction: Correction | None = None,
 ) -> Chain:
-    """Draws have the coefficients and then the variance, even if that is fixed.
+    """One chain of the Gibbs sampler for a linear model. A draw has the coefficients and then the
+    variance.
 
-    X includes any intercept, `weights` are frequencies, and `prior_precision` may be singular.
-    The coefficients are drawn first, so only the last entry of `start` matters. With a
-    `correction`, their draw is a proposal, which the prior's ratio accepts or rejects.
+    Args:
+        X: The predictors, with any intercept's column of ones.
+        y: The outcomes.
+        weights: The frequency of each row.
+        prior_mean: The mean of the coefficients' normal prior.
+        prior_precision: The precision matrix of that prior, which may be singular.
+        variance_prior: A fixed variance, the shape and scale of an inverse gamma prior, or a log
+            density.
+        rng: A NumPy random generator.
+        draws: The number of draws to keep.
+        warmup: The iterations to discard first.
+        start: Where the chain starts. Only its last entry matters, since the coefficients are drawn
+            first.
+        correction: The log ratio of the true prior to that normal one. A draw is then a proposal,
+            which this accepts or rejects.
+
+    Examples:
+        ```python
+        X, y = np.ones((944, 1)), anes.age.to_numpy(float)
+        stm.samplers.gibbs_normal(X, y, X[:, 0], np.zeros(1), np.eye(1) / 99, (1, 1), rng, draws=50)
+        ```
     """
     check_counts(1, draws=draws)
     check_counts(0, warmup=warmup)

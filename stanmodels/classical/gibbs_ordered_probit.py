@@ -96,10 +96,29 @@ def gibbs_ordered_probit(
     warmup: int,
     start: Floats | None = None,
 ) -> Chain:
-    """Draws, and `start`, have the coefficients and then the thresholds.
+    """One chain of a Gibbs sampler for an ordered probit. A draw has the coefficients and then the
+    thresholds.
 
-    X has no intercept and y counts from 0. The prior is normal on beta, times
-    exp(log_threshold_prior(thresholds, beta)). The acceptance rate is the tailored proposal's.
+    Args:
+        X: The predictors, without an intercept.
+        y: The categories, counted from 0.
+        n_categories: The number of categories.
+        offset: A known addition to each case's linear predictor.
+        prior_mean: The mean of the coefficients' normal prior.
+        prior_precision: The precision matrix of that prior, which may be singular.
+        log_threshold_prior: A function of the thresholds and the coefficients, which is added to
+            the log prior.
+        rng: A NumPy random generator.
+        draws: The number of draws to keep.
+        warmup: The iterations to discard first.
+        start: The point at which the chain starts.
+
+    Examples:
+        ```python
+        X, y = anes[["selfLR"]].to_numpy(float), anes.PID.to_numpy(int)
+        prior = np.zeros(1), np.eye(1), lambda thresholds, beta: 0.0
+        stm.samplers.gibbs_ordered_probit(X, y, 7, 0.0 * y, *prior, rng, draws=50)
+        ```
     """
     check_counts(1, draws=draws)
     check_counts(0, warmup=warmup)

@@ -36,10 +36,26 @@ def gibbs_probit(
     start: Floats | None = None,
     correction: Correction | None = None,
 ) -> Chain:
-    """Draws of the coefficients, which are all that `chib_probit` needs.
+    """One chain of Albert and Chib's sampler for a probit. A draw has the coefficients.
 
-    X includes any intercept, y is 0 or 1, and `prior_precision` may be singular. With a
-    `correction`, the draw of beta is a proposal, which the prior's ratio accepts or rejects.
+    Args:
+        X: The predictors, with any intercept's column of ones.
+        y: The outcomes, 0 or 1.
+        offset: A known addition to each case's linear predictor.
+        prior_mean: The mean of the coefficients' normal prior.
+        prior_precision: The precision matrix of that prior, which may be singular.
+        rng: A NumPy random generator.
+        draws: The number of draws to keep.
+        warmup: The iterations to discard first.
+        start: The point at which the chain starts.
+        correction: The log ratio of the true prior to that normal one. A draw is then a proposal,
+            which this accepts or rejects.
+
+    Examples:
+        ```python
+        X, y = np.ones((944, 1)), anes.vote.to_numpy(float)
+        stm.samplers.gibbs_probit(X, y, 0 * y, np.zeros(1), np.eye(1), rng, draws=50)
+        ```
     """
     check_counts(1, draws=draws)
     check_counts(0, warmup=warmup)

@@ -27,7 +27,23 @@ def hit_and_run(
     thin: int = 1,
     adapt: bool = True,
 ) -> Walk:
-    """Arguments as `random_walk_metropolis`'s. The steps have covariance `proposal_cov`."""
+    """One chain that steps along a random direction at a time.
+
+    Args:
+        log_density: A function that gives the log density at a point, up to a constant.
+        start: The point at which the chain starts.
+        rng: A NumPy random generator.
+        draws: The number of draws to keep.
+        warmup: The iterations to discard first.
+        proposal_cov: The covariance of the steps. By default it is the identity.
+        thin: Keep one draw in so many.
+        adapt: Whether the warm-up tunes the length of the steps.
+
+    Examples:
+        ```python
+        stm.samplers.hit_and_run(lambda x: -x @ x / 2, np.zeros(2), rng, draws=500)
+        ```
+    """
     dim = np.size(start)
 
     def unit_step() -> Floats:

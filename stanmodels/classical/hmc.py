@@ -47,9 +47,22 @@ def leapfrog(
     steps: int,
     inverse_mass: Floats | None = None,
 ) -> tuple[Floats, Floats]:
-    """Positions and momenta, each (steps + 1, dim), from the gradient of the log density.
+    """Follow one path, and return its positions and momenta, each as (steps + 1, dimensions).
 
-    `inverse_mass` is a matrix or its diagonal. Once a path overflows, its remaining rows are NaN.
+    Once a path overflows, its remaining rows are nan.
+
+    Args:
+        gradient: A function that gives the gradient of the log density.
+        position: Where the path starts.
+        momentum: Its first momentum.
+        step_size: The length of a step.
+        steps: The number of steps.
+        inverse_mass: A matrix or its diagonal. The best one is the posterior covariance.
+
+    Examples:
+        ```python
+        stm.samplers.leapfrog(lambda x: -x, np.ones(2), np.zeros(2), 0.1, 30)
+        ```
     """
     check_counts(1, steps=steps)
     positions, momenta = np.full((2, steps + 1, np.size(position)), np.nan)
@@ -81,10 +94,24 @@ def hamiltonian_monte_carlo(
     inverse_mass: Floats | None = None,
     keep_trajectories: bool = False,
 ) -> HamiltonianChain:
-    """Run one chain. The best `inverse_mass` is the posterior covariance.
+    """One chain of Hamiltonian Monte Carlo.
 
-    Unless given, `step_size` is tuned in the warm-up, and `steps` is drawn anew for each path:
-    paths of one fixed length may all end where they began.
+    Args:
+        log_density_and_gradient: A function that gives both at a point.
+        start: The point at which the chain starts.
+        rng: A NumPy random generator.
+        draws: The number of draws to keep.
+        warmup: The iterations to discard first.
+        step_size: The length of a leapfrog step. By default it is tuned in the warm-up.
+        steps: The steps in a path. By default their number is drawn anew each time, since paths of
+            one length may all end where they began.
+        inverse_mass: A matrix or its diagonal. The best one is the posterior covariance.
+        keep_trajectories: Whether to keep every path.
+
+    Examples:
+        ```python
+        stm.samplers.hamiltonian_monte_carlo(lambda x: (-x @ x / 2, -x), [0, 0], rng, draws=50)
+        ```
     """
     check_counts(1, draws=draws)
     check_counts(0, warmup=warmup)

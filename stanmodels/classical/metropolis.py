@@ -39,10 +39,22 @@ def random_walk_metropolis(
     thin: int = 1,
     adapt: bool = True,
 ) -> Walk:
-    """Normal steps with covariance `proposal_cov`, the identity by default.
+    """One chain of the Metropolis algorithm with normal steps.
 
-    With `adapt`, the warm-up tunes the steps' length but not their shape. The chain then runs for
-    draws * thin iterations and keeps every `thin`-th.
+    Args:
+        log_density: A function that gives the log density at a point, up to a constant.
+        start: The point at which the chain starts.
+        rng: A NumPy random generator.
+        draws: The number of draws to keep.
+        warmup: The iterations to discard first.
+        proposal_cov: The covariance of the steps. By default it is the identity.
+        thin: Keep one draw in so many.
+        adapt: Whether the warm-up tunes the length of the steps.
+
+    Examples:
+        ```python
+        stm.samplers.random_walk_metropolis(lambda x: -x @ x / 2, np.zeros(2), rng, draws=500)
+        ```
     """
     dim = np.size(start)
     # The best acceptance rate falls from 0.44 in one dimension to 0.234 in many.

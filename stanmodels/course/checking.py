@@ -4,6 +4,7 @@ import math
 import tomllib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from functools import cache
 from numbers import Real
 from typing import Any
@@ -38,8 +39,18 @@ class Part:
         if self._matches(answer, self.value):
             return RIGHT
         advice = next((text for wrong, text in self.mistakes if self._matches(answer, wrong)), "")
+        if not advice and self._is_rounded(answer):
+            return f"{answer:g} is right as far as it goes, but rounded too coarsely. Give more digits."
         shown = f"{answer:.5g}" if isinstance(answer, float) else repr(answer)
         return f"{shown} is not right. {advice}".strip()
+
+    def _is_rounded(self, answer: Any) -> bool:
+        """Whether the right answer would be this with as few digits, and is still known by it."""
+        if not self.within or isinstance(self.value, str) or not 0 < abs(answer) < 1e15:
+            return False
+        unit = 10.0 ** int(Decimal(f"{answer:.7g}").normalize().as_tuple().exponent)
+        gap = abs(answer - self.value)
+        return gap <= unit / 2 + min(self.within, unit / 10) and gap < abs(self.value) / 3
 
     def _lacking_kind(self, answer: Any) -> str | None:
         if isinstance(self.value, bool):

@@ -50,7 +50,16 @@ def names() -> tuple[str, ...]:
 
 
 def load(name: str) -> pd.DataFrame:
-    """A fresh copy of a bundled data set, with its variable labels."""
+    """A fresh copy of a bundled data set, with its variable labels.
+
+    Args:
+        name: "anes96", "senate109", "house84" or "sotu".
+
+    Examples:
+        ```python
+        stm.datasets.load("house84")
+        ```
+    """
     if name not in names():
         raise DataError(f"No data set named {name!r} is bundled. {suggestion(name, names())}")
     frame = pd.read_csv(Path(__file__).with_name(f"{name}.csv"), index_col=_INDEX.get(name)).copy()

@@ -51,7 +51,16 @@ def find_cmdstan() -> Installation | None:
 
 
 def install_cmdstan(progress: bool = True) -> Path:
-    """Install CmdStan into the user's cache, unless one is there already, and return its folder."""
+    """Install CmdStan into the user's cache, unless one is there already, and return its folder.
+
+    Args:
+        progress: Whether to show the download's progress.
+
+    Examples:
+        ```python
+        stm.install_cmdstan()  # it downloads a compiler too, once
+        ```
+    """
     from filelock import FileLock
 
     cache_folder().mkdir(parents=True, exist_ok=True)

@@ -113,7 +113,15 @@ class Codebook:
 def labelled(column: Any, labels: Mapping[float, str] | None = None, label: str = "") -> pd.Series:
     """A column of numbers with labels, which stay with it through merges and renaming.
 
-    labels: maps codes to their labels. label: that of the variable.
+    Args:
+        column: The numbers.
+        labels: Maps codes to their labels.
+        label: The label of the variable.
+
+    Examples:
+        ```python
+        stm.labelled(anes.vote, {0: "Clinton", 1: "Dole"}, "Expected vote")
+        ```
     """
     series = pd.Series(column)
     if series.dtype.kind not in "iuf":

@@ -27,10 +27,20 @@ def read(
 ) -> pd.DataFrame:
     """Reads CSV, TSV, Excel, Stata, SPSS, SAS, R data or Parquet, with the columns' labels.
 
-    `columns` names the only ones to read. `missing` maps columns to the codes or labels that mean
-    no answer, or is one list for all columns. An empty list says that all of a column's values are
-    real. `table` names a sheet, an R data frame or a file in a zip archive. `encoding` and
-    `decimal` are detected unless given.
+    Args:
+        path: The file, which may be compressed.
+        columns: The only columns to read.
+        missing: The codes or labels that mean no answer, as one list or by column. An empty list
+            says that all of a column's values are real.
+        table: The name of a sheet, of an R data frame or of a file in a zip archive.
+        encoding: The encoding of a text file. By default it is detected.
+        decimal: "." or ",". By default it is detected.
+
+    Examples:
+        ```python
+        anes.to_csv("wave.csv", index=False)
+        stm.read("wave.csv", columns=["vote", "age"], missing={"age": 99})
+        ```
     """
     if not isinstance(path, str | os.PathLike):
         raise DataError(f"read takes the path of a file, not a {type(path).__name__}.")

@@ -92,15 +92,28 @@ class Proportion:
         return self.posterior.sd
 
     def update(self, successes: int, trials: int) -> Self:
-        """A new result that includes one more poll of the same proportion."""
+        """A new result that includes one more poll of the same proportion.
+
+        Args:
+            successes: The new poll's successes.
+            trials: Its number of cases.
+        """
         return replace(self, polls=(*self.polls, (successes, trials)))
 
     def hpd(self, probability: float = 0.95) -> tuple[float, float]:
-        """The shortest interval. It reaches 0 or 1 where the density is highest there."""
+        """The shortest interval. It reaches 0 or 1 where the density is highest there.
+
+        Args:
+            probability: The probability of the intervals.
+        """
         return hpd_from_quantile(self.posterior.quantile, probability)
 
     def interval(self, probability: float = 0.95) -> tuple[float, float]:
-        """The interval with equal tails."""
+        """The interval with equal tails.
+
+        Args:
+            probability: The probability of the intervals.
+        """
         check_probability(probability)
         lower, upper = self.posterior.quantile([(1 - probability) / 2, (1 + probability) / 2])
         return float(lower), float(upper)
@@ -108,7 +121,12 @@ class Proportion:
     def summary(
         self, quantiles: Sequence[float] = (0.025, 0.5, 0.975), probability: float = 0.95
     ) -> pd.DataFrame:
-        """One row, `theta`: its mean, SD, quantiles and HPD interval."""
+        """One row, `theta`: its mean, SD, quantiles and HPD interval.
+
+        Args:
+            quantiles: The levels of the quantiles to show, such as [0.05, 0.5, 0.95].
+            probability: The probability of the intervals.
+        """
         row = {"mean": self.mean, "sd": self.sd}
         for level in np.atleast_1d(quantiles).tolist():
             check_probability(level, "A quantile")
@@ -117,7 +135,11 @@ class Proportion:
         return pd.DataFrame(row, index=["theta"])
 
     def probability(self, expression: str) -> float:
-        """The posterior probability of a statement about theta, such as "theta > 0.5"."""
+        """The posterior probability of a statement about theta, such as "theta > 0.5".
+
+        Args:
+            expression: A comparison of theta with numbers.
+        """
         if not isinstance(expression, str):
             raise FormulaError(f"Give a statement such as 'theta > 0.5', not {expression!r}.")
         posterior = self.posterior
@@ -135,7 +157,11 @@ class Proportion:
         return float(np.clip(masses[holds[np.r_[0, changes + 1]]].sum(), 0, 1))
 
     def predictive(self, n: int) -> pd.Series:
-        """The Beta-binomial probabilities of 0 to `n` successes in `n` new trials."""
+        """The Beta-binomial probabilities of 0 to `n` successes in `n` new trials.
+
+        Args:
+            n: The number of new trials.
+        """
         n = _count(n, "n")
         if n > MAX_PREDICTED_TRIALS:
             raise LimitError(

@@ -8,8 +8,17 @@ from stanmodels.priors.validation import positive
 
 @dataclass(frozen=True)
 class LKJ:
-    """Lewandowski, Kurowicka and Joe's prior, whose density follows the determinant to the power
-    eta - 1. At 1 it is uniform over correlation matrices, and above that it favours weak ones."""
+    """The prior of a group's correlations, by Lewandowski, Kurowicka and Joe.
+
+    Args:
+        eta: At 1 it is uniform over correlation matrices, and above that it favours weak
+            correlations. The density follows the determinant to the power eta - 1.
+
+    Examples:
+        ```python
+        priors = {"cor(state)": stm.LKJ(4)}
+        ```
+    """
 
     eta: float
 

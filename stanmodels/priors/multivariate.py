@@ -51,10 +51,19 @@ def _symmetric(values: ArrayLike, name: str, size: int) -> Floats:
 
 @dataclass(frozen=True, init=False, eq=False, repr=False)
 class MultivariateNormal:
-    """A normal prior for a vector, by its covariance or its precision (the inverse).
+    """A normal prior for a vector, by its covariance or its precision.
 
-    A vector means a diagonal matrix, and a number that multiple of the identity.
-    A precision may be singular or zero, which makes the prior improper.
+    Args:
+        mean: The mean of each entry.
+        cov: The covariance matrix. A vector means a diagonal one, and a number that multiple of the
+            identity.
+        precision: Its inverse, in the same forms. It may be singular or zero, which makes the prior
+            improper.
+
+    Examples:
+        ```python
+        priors = {"coefficients": stm.MultivariateNormal([0, 0], cov=[[1, 0.5], [0.5, 1]])}
+        ```
     """
 
     mean: Floats

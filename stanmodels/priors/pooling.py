@@ -22,11 +22,20 @@ def pool(
     weights: Iterable[float] | None = None,
     method: Literal["linear", "logarithmic"] = "linear",
 ) -> P:
-    """Combine priors of one family; weights are equal unless given, and are scaled to sum to 1.
+    """Combine several experts' priors of one family into one of that family. `Mixture` keeps them
+    apart.
 
-    "linear" gives the member with the mean and SD of the experts' mixture (not the mixture
-    itself), so that disagreement widens it. "logarithmic" gives the normalised weighted
-    geometric mean of the densities, exactly; disagreement does not widen it.
+    Args:
+        priors: The experts' priors.
+        weights: The experts' weights. They are equal by default, and are scaled to sum to 1.
+        method: "linear" matches the mean and SD of the experts' mixture, so that disagreement
+            widens it. "logarithmic" is the normalised weighted geometric mean of the densities,
+            which disagreement does not widen.
+
+    Examples:
+        ```python
+        stm.pool([stm.Normal(6, 2), stm.Normal(0, 1.5)], weights=[2, 1])
+        ```
     """
     methods = {"linear": _linear, "logarithmic": _logarithmic}
     if method not in methods:

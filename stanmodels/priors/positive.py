@@ -39,7 +39,13 @@ def _gamma_shape_and_rate(p: Floats, values: Floats) -> tuple[float, float]:
 class HalfNormal(Prior):
     """The absolute value of a Normal(0, sd).
 
-    `sd` is that normal's, as in Stan; the half-normal's own is `sd * sqrt(1 - 2 / pi)`.
+    Args:
+        sd: That normal's SD, as in Stan. The half-normal's own is `sd * sqrt(1 - 2 / pi)`.
+
+    Examples:
+        ```python
+        stm.HalfNormal(1).mean
+        ```
     """
 
     sd: float
@@ -80,7 +86,16 @@ class HalfNormal(Prior):
 
 @dataclass(frozen=True)
 class Exponential(Prior):
-    """The exponential distribution, whose mean is `1 / rate`."""
+    """The exponential distribution, whose mean is `1 / rate`.
+
+    Args:
+        rate: One over the mean.
+
+    Examples:
+        ```python
+        stm.Exponential(0.5).quantile(0.95)
+        ```
+    """
 
     rate: float
     support = "positive"
@@ -119,7 +134,17 @@ class Exponential(Prior):
 
 @dataclass(frozen=True)
 class Gamma(Prior):
-    """The gamma distribution, whose mean is `shape / rate`."""
+    """The gamma distribution, whose mean is `shape / rate`.
+
+    Args:
+        shape: A larger one is more symmetric.
+        rate: One over the scale.
+
+    Examples:
+        ```python
+        stm.Gamma.from_moments(mean=2, sd=1)
+        ```
+    """
 
     shape: float
     rate: float
@@ -176,7 +201,17 @@ class Gamma(Prior):
 
 @dataclass(frozen=True)
 class InverseGamma(Prior):
-    """The distribution of 1 / X, where X is Gamma(shape, rate=scale)."""
+    """The distribution of 1 / X, where X is Gamma(shape, rate=scale).
+
+    Args:
+        shape: Half the number of observations that it is worth.
+        scale: Half their sum of squares.
+
+    Examples:
+        ```python
+        stm.InverseGamma.from_sample_size(variance=4, n=10)
+        ```
+    """
 
     shape: float
     scale: float
@@ -232,7 +267,17 @@ class InverseGamma(Prior):
 
 @dataclass(frozen=True)
 class ExpectedClusters:
-    """A prior for `dp_precision`, stated as the number of clusters expected before seeing data."""
+    """A prior for `dp_precision`, stated as the number of clusters expected before seeing data.
+
+    Args:
+        clusters: The expected number, above 1.
+        shape: That of the Gamma prior which it becomes. A larger one is more certain.
+
+    Examples:
+        ```python
+        priors = {"dp_precision": stm.ExpectedClusters(5)}
+        ```
+    """
 
     clusters: float
     shape: float = 2

@@ -25,7 +25,17 @@ def _location_and_scale(standard: Prior, p: Floats, values: Floats) -> tuple[flo
 
 @dataclass(frozen=True)
 class Normal(Prior):
-    """The normal distribution, by its mean and standard deviation (not variance or precision)."""
+    """The normal distribution, by its mean and standard deviation (not variance or precision).
+
+    Args:
+        mean: The mean.
+        sd: The standard deviation, which is above 0.
+
+    Examples:
+        ```python
+        stm.Normal(0, 2.5), stm.Normal.from_interval(2, 10, probability=0.9)
+        ```
+    """
 
     mean: float
     sd: float
@@ -68,7 +78,18 @@ class Normal(Prior):
 
 @dataclass(frozen=True)
 class StudentT(Prior):
-    """Student's t with `df` degrees of freedom, moved to `loc` and stretched by `scale`."""
+    """Student's t with `df` degrees of freedom, moved to `loc` and stretched by `scale`.
+
+    Args:
+        df: The degrees of freedom. Fewer give heavier tails.
+        loc: The centre.
+        scale: The spread.
+
+    Examples:
+        ```python
+        stm.StudentT(3, 0, 2.5).quantile(0.975)
+        ```
+    """
 
     df: float
     loc: float
@@ -126,7 +147,17 @@ class StudentT(Prior):
 
 @dataclass(frozen=True)
 class Cauchy(Prior):
-    """The Cauchy distribution: half of it lies within `scale` of `loc`."""
+    """The Cauchy distribution: half of it lies within `scale` of `loc`.
+
+    Args:
+        loc: The centre.
+        scale: The spread.
+
+    Examples:
+        ```python
+        stm.Cauchy(0, 2.5).cdf(10)
+        ```
+    """
 
     loc: float
     scale: float
@@ -162,7 +193,13 @@ class Cauchy(Prior):
 
 @dataclass(frozen=True)
 class Flat(Prior):
-    """The improper prior whose density is 1 everywhere."""
+    """The improper prior whose density is 1 everywhere.
+
+    Examples:
+        ```python
+        stm.fit("vote ~ age", anes, "logit", priors={"coefficients": stm.Flat()}, seed=1)
+        ```
+    """
 
     support = "real"
     proper = False

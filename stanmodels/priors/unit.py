@@ -17,7 +17,17 @@ from stanmodels.priors.validation import fraction, positive
 
 @dataclass(frozen=True)
 class Beta(Prior):
-    """The beta distribution, worth `alpha` successes and `beta` failures."""
+    """The beta distribution, worth `alpha` successes and `beta` failures.
+
+    Args:
+        alpha: The successes that it is worth.
+        beta: The failures that it is worth.
+
+    Examples:
+        ```python
+        stm.Beta.from_moments(mean=0.49, sd=0.02)
+        ```
+    """
 
     alpha: float
     beta: float

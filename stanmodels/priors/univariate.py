@@ -131,7 +131,14 @@ class Prior(ABC):
     def from_quantiles(cls, quantiles: Mapping[float, float], **fixed: float) -> Self:
         """The member that fits `{probability: value}`, by least squares if none is exact.
 
-        `StudentT` also needs `df=`.
+        Args:
+            quantiles: Maps probabilities to the values that have them below.
+            **fixed: `df=`, which a StudentT needs.
+
+        Examples:
+            ```python
+            stm.Gamma.from_quantiles({0.05: 1, 0.95: 6})
+            ```
         """
         p, values = cls._ordered_quantiles(quantiles)
         with np.errstate(all="ignore"):
@@ -151,7 +158,19 @@ class Prior(ABC):
     def from_interval(
         cls, low: float, high: float, probability: float = 0.95, **fixed: float
     ) -> Self:
-        """The member that has `probability` between `low` and `high`, with equal tails."""
+        """The member that has `probability` between `low` and `high`, with equal tails.
+
+        Args:
+            low: The interval's lower end.
+            high: Its upper end.
+            probability: The probability between them.
+            **fixed: `df=`, which a StudentT needs.
+
+        Examples:
+            ```python
+            stm.StudentT.from_interval(-1, 1, df=4)
+            ```
+        """
         tail = (1 - fraction(probability, "The interval's probability")) / 2
         return cls.from_quantiles({tail: low, 1 - tail: high}, **fixed)
 

@@ -58,12 +58,22 @@ def priors(districts, voters):
         pull = design.T @ voters["rating"] / 15 + precision @ [50, mean]
         return np.linalg.solve(design.T @ design + precision, pull)[1]
 
+    rate = optimize.brentq(lambda r: stats.truncexpon.mean(15 * r, scale=1 / r) - 4, 0.01, 1)
+    grid = np.linspace(-15, 25, 4001)
+    residuals = voters["rating"].to_numpy() - 50 - grid[:, None] * voters["visit"].to_numpy()
+    log = stats.multivariate_normal.logpdf(residuals, cov=225 * np.eye(120) + 400)
+    mixed = special.softmax(
+        log + np.log(stats.norm.pdf(grid, 6, 2.43) + stats.norm.pdf(grid, 0, 1.5))
+    )
     return {
         "3.1": (sd, stats.norm.cdf(-6 / sd)),
         "3.2": (np.sqrt((sd**2 + 1.5**2) / 2 + 9), ((sd**-2 + 1.5**-2) / 2) ** -0.5),
         "3.3": (a / (a + b), a + b),
         "3.4": tuple(np.sqrt(np.mean((x - truth) ** 2)) for x in estimates),
         "3.5": (effect(6, sd), effect(0, 1.5)),
+        "3.6": (1 / 14, 0.5 / 13, stats.linregress(voters["visit"], voters["rating"]).slope),
+        "3.7": (stats.truncexpon.sf(10, 15 * rate, scale=1 / rate),),
+        "3.8": (4 - mixed @ grid, mixed[grid > 4].sum()),
     }
 
 
@@ -299,4 +309,33 @@ def blocs(few, house):
     return {
         "11.1": (special.softmax(evidence)[1],),
         "11.2": (np.mean((weights[0] > 0.5) == is_democrat),),
+    }
+
+
+def poststratification(survey, census, truth):
+    """Given the states' SD, all else is normal. That SD is summed out on a grid."""
+
+    def design(rows):
+        return np.column_stack([np.ones(len(rows)), rows["degree"], np.eye(30)[rows["state"] - 1]])
+
+    x, y, counts = design(survey), survey["rating"].to_numpy() - 50, census["N"].to_numpy()
+    in_state = np.eye(30)[census["state"] - 1].T * counts
+    states = in_state / in_state.sum(axis=1, keepdims=True) @ design(census)
+    logs, means, above = [], [], []
+    for tau in np.linspace(0.02, 15, 400):
+        variances = np.r_[400, 400, np.full(30, tau**2)]
+        covariance = np.linalg.inv(x.T @ x / 225 + np.diag(1 / variances))
+        means.append(covariance @ x.T @ y / 225)
+        log = np.linalg.slogdet(covariance)[1] - np.log(variances).sum() + means[-1] @ x.T @ y / 225
+        logs.append(log / 2 + stats.halfnorm.logpdf(tau, 0, 10))
+        sds = np.sqrt(np.diag(states @ covariance @ states.T))
+        above.append(special.ndtr(states @ means[-1] / sds).sum())
+    weights = special.softmax(logs)
+    mean, errors = weights @ means, survey.groupby("state")["rating"].mean() - truth
+    return {
+        "12.1": (errors.mean(), np.sqrt(np.mean(errors**2))),
+        "12.2": (80 / 305, 1280 / 1505),
+        "12.3": (50 + np.average(design(census) @ mean, weights=counts), 50 + np.mean(x @ mean)),
+        "12.4": (np.sqrt(np.mean((50 + states @ mean - truth) ** 2)),),
+        "12.5": (weights @ above,),
     }

@@ -54,6 +54,14 @@ def test_only_numbers_near_the_answer_pass(answer):
     assert bool(check("2.6", answer)) == (0.79951 <= answer <= 0.80551)
 
 
+def test_coarse_rounding_is_told_from_a_mistake():
+    assert "rounded too coarsely" in repr(check("2.1", 0.548, 0.02)) and not check(
+        "2.1", 0.548, 0.02
+    )
+    for wrong in (0.03, 0.0201, 0):
+        assert "rounded" not in repr(check("2.1", 0.548, wrong))
+
+
 def test_feedback_names_the_wrong_part_but_not_its_answer():
     text = repr(check("2.1", 0.548, 0.3))
     assert "estimate: right" in text
@@ -61,7 +69,7 @@ def test_feedback_names_the_wrong_part_but_not_its_answer():
     assert "0.022" not in text
 
 
-@pytest.mark.parametrize("number", ["12.1", 2.1, None, ["2.1"]])
+@pytest.mark.parametrize("number", ["13.1", 2.1, None, ["2.1"]])
 def test_unknown_task_is_explained(number):
     for call in (check, hint):
         with pytest.raises(stm.StanModelsError, match="no task"):

@@ -28,10 +28,22 @@ def bridge_sampling(
     *,
     seed: int = 1,
 ) -> Evidence:
-    """The log marginal likelihood of a Stan program that you sampled yourself.
+    """The log marginal likelihood of a Stan program that you sampled yourself with cmdstanpy.
 
-    program: a CmdStanModel, a path or the code. fit: its CmdStanMCMC. data: what it was given.
-    Every density needs `target +=`, and the prior of a bounded parameter its normalising constant.
+    Every density needs `target +=`, and the prior of a bounded parameter needs its normalising
+    constant.
+
+    Args:
+        program: A CmdStanModel, a path or the program's text.
+        fit: The CmdStanMCMC that sampling returned.
+        data: The data that it was given.
+        seed: Fixes the random numbers.
+
+    Examples:
+        ```python
+        def evidence(model, data):
+            return stm.bridge_sampling(model, model.sample(data, sig_figs=17), data)
+        ```
     """
     if not hasattr(fit, "method_variables"):
         raise EvidenceError("The second argument must be what cmdstanpy's sample() returned.")

@@ -82,7 +82,11 @@ class Clusters:
         return pd.DataFrame(table, index=["Dirichlet process", "Normal"])
 
     def new_effect_draws(self, seed: int | None = None) -> Floats:
-        """One new unit's effect for each posterior draw."""
+        """One new unit's effect for each posterior draw.
+
+        Args:
+            seed: Fixes the random numbers. By default it is the fit's own seed.
+        """
         posterior = self.posterior
         rng = np.random.default_rng(posterior.options.seed if seed is None else checked_seed(seed))
         return self.process.simulate(posterior.draws, 0, 1, rng)[:, 0, 0]

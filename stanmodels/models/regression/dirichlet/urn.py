@@ -24,10 +24,21 @@ class UrnDraw(NamedTuple):
 def polya_urn(
     n: int, precision: float, base_sd: float = 1.0, seed: int | np.random.Generator | None = None
 ) -> UrnDraw:
-    """Draw `n` effects from a Dirichlet process with base N(0, base_sd^2) (equation 41).
+    """Draw effects from a Dirichlet process with a normal base distribution.
 
     Unit i takes a fresh value with probability precision / (precision + i - 1), and otherwise
     copies one of the earlier units.
+
+    Args:
+        n: The number of units.
+        precision: The precision of the process. A higher one gives more clusters.
+        base_sd: The SD of the base distribution.
+        seed: Fixes the random numbers.
+
+    Examples:
+        ```python
+        stm.polya_urn(20, 1.5, seed=1)
+        ```
     """
     n = _count("n", n, MAX_UNITS)
     precision, base_sd = _positive("precision", precision), _positive("base_sd", base_sd)
@@ -45,13 +56,33 @@ def polya_urn(
 
 
 def expected_clusters(n: int, precision: float) -> float:
-    """The prior mean of the number of clusters among `n` units."""
+    """The prior mean of the number of clusters among `n` units.
+
+    Args:
+        n: The number of units.
+        precision: The precision of the process. A higher one gives more clusters.
+
+    Examples:
+        ```python
+        stm.expected_clusters(50, 1.5)
+        ```
+    """
     n, precision = _count("n", n, MAX_UNITS), _positive("precision", precision)
     return float(np.sum(precision / (precision + np.arange(n))))
 
 
 def cluster_count_distribution(n: int, precision: float) -> Floats:
-    """The prior probabilities of 1, 2, ..., n clusters: entry k - 1 is that of k clusters."""
+    """The prior probabilities of 1, 2, ..., n clusters: entry k - 1 is that of k clusters.
+
+    Args:
+        n: The number of units.
+        precision: The precision of the process. A higher one gives more clusters.
+
+    Examples:
+        ```python
+        stm.cluster_count_distribution(10, 1.5)
+        ```
+    """
     n, precision = _count("n", n, MAX_UNITS_FOR_DISTRIBUTION), _positive("precision", precision)
     probabilities = np.ones(1)
     for earlier in range(1, n):
@@ -66,15 +97,25 @@ def precision_log_likelihood(
     clusters: int | None = None,
     log_components: ArrayLike | None = None,
 ) -> Floats:
-    """Equation 42 as a function of the precision m (Figure 50.5), shaped like `precision`.
+    """The log likelihood of a Dirichlet process's precision m, which is the log of Gamma(m) /
+    Gamma(m + n) * sum_k m^k c_k.
 
-    It is the log of Gamma(m) / Gamma(m + n) * sum_k m^k c_k. Give one of:
+    Give either `clusters` or `log_components`. Depending on the components, the curve has a
+    maximum, a minimum or a ridge.
 
-    - `log_components`: log c_1, ..., log c_n, where c_k sums, over the partitions into k
-      clusters, the product of each cluster's Gamma(size) and marginal likelihood. Use -inf for
-      a c_k of zero. Depending on them the curve has a maximum, a minimum or a ridge.
-    - `clusters`: an observed number of clusters k, which stands for c_k = 1 and no other term.
-      That is log P(k | m) up to a constant.
+    Args:
+        precision: One or more values of m. The result has their shape.
+        n: The number of units.
+        clusters: An observed number of clusters k, which stands for c_k = 1 and no other term. That
+            gives log P(k | m) up to a constant.
+        log_components: The logs of c_1 to c_n, with -inf for a zero. Each c_k sums, over the
+            partitions into k clusters, the product of every cluster's Gamma(size) and marginal
+            likelihood.
+
+    Examples:
+        ```python
+        stm.precision_log_likelihood([0.5, 1, 2], 50, clusters=5)
+        ```
     """
     n = _count("n", n, MAX_UNITS)
     m = _numbers("precision", precision)
