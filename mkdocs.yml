@@ -1,9 +1,8 @@
+# The manual as a site: `zensical build`, or `zensical serve`.
 site_name: stanmodels
 site_dir: build/site
 use_directory_urls: false
 strict: true
-exclude_docs: "*.py"
-hooks: [docs/site_hook.py]
 validation:
   omitted_files: warn
   anchors: warn

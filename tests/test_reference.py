@@ -71,6 +71,7 @@ def test_posterior_and_evidence(name, engine):
 
 
 @pytest.mark.parametrize("name", ["nodal_xray", "wine_ordered_probit_dp", "sleep_normal_dp"])
+@pytest.mark.slow
 def test_gibbs(name):
     fit = fit_case(name, method="gibbs")
     assert fit.method == "gibbs" and "NUTS" not in str(fit)
@@ -78,6 +79,7 @@ def test_gibbs(name):
 
 
 @pytest.mark.parametrize("name", ["wine_ordered_probit_dp", "sleep_normal_dp"])
+@pytest.mark.slow
 def test_the_urn(name):
     fit = fit_case(name)
     assert fit.method == "urn"

@@ -32,6 +32,7 @@ def module(monkeypatch):
         sys.modules.pop(path.stem, None)
 
 
+@pytest.mark.slow
 def test_the_cheap_scripts_match_and_make_an_offline_page(tmp_path):
     done = script(ARCHIVE / "run_all.py", tmp_path, "--only", *CHEAP)
     assert done.returncode == 0, done.stdout + done.stderr

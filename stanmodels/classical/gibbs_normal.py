@@ -142,7 +142,8 @@ def gibbs_normal(
     Examples:
         ```python
         X, y = np.ones((944, 1)), anes.age.to_numpy(float)
-        stm.samplers.gibbs_normal(X, y, X[:, 0], np.zeros(1), np.eye(1) / 99, (1, 1), rng, draws=50)
+        prior = np.zeros(1), np.eye(1) / 1e4, (1, 1)
+        stm.samplers.gibbs_normal(X, y, X[:, 0], *prior, rng, draws=500, warmup=50)
         ```
     """
     check_counts(1, draws=draws)

@@ -117,7 +117,7 @@ def gibbs_ordered_probit(
         ```python
         X, y = anes[["selfLR"]].to_numpy(float), anes.PID.to_numpy(int)
         prior = np.zeros(1), np.eye(1), lambda thresholds, beta: 0.0
-        stm.samplers.gibbs_ordered_probit(X, y, 7, 0.0 * y, *prior, rng, draws=50)
+        stm.samplers.gibbs_ordered_probit(X, y, 7, 0.0 * y, *prior, rng, draws=50, warmup=50)
         ```
     """
     check_counts(1, draws=draws)

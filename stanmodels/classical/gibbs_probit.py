@@ -54,7 +54,7 @@ def gibbs_probit(
     Examples:
         ```python
         X, y = np.ones((944, 1)), anes.vote.to_numpy(float)
-        stm.samplers.gibbs_probit(X, y, 0 * y, np.zeros(1), np.eye(1), rng, draws=50)
+        stm.samplers.gibbs_probit(X, y, 0 * y, np.zeros(1), np.eye(1), rng, draws=50, warmup=50)
         ```
     """
     check_counts(1, draws=draws)

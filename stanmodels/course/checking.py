@@ -40,7 +40,7 @@ class Part:
             return RIGHT
         advice = next((text for wrong, text in self.mistakes if self._matches(answer, wrong)), "")
         if not advice and self._is_rounded(answer):
-            return f"{answer:g} is right as far as it goes, but rounded too coarsely. Give more digits."
+            return f"{answer:g} is right, but rounded too coarsely. Give more digits."
         shown = f"{answer:.5g}" if isinstance(answer, float) else repr(answer)
         return f"{shown} is not right. {advice}".strip()
 

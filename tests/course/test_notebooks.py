@@ -38,6 +38,7 @@ def run(source, solved):
 
 
 @every_notebook
+@pytest.mark.slow
 def test_solution_passes_all_its_checks(source):
     feedback = run(source, True)[1]
     assert [one.task for one in feedback] == list(tasks_of(source))
@@ -45,6 +46,7 @@ def test_solution_passes_all_its_checks(source):
 
 
 @every_notebook
+@pytest.mark.slow
 def test_student_version_runs_to_the_end_unanswered(source):
     variables, feedback = run(source, False)
     assert variables["hint"] is course.hint
@@ -53,6 +55,7 @@ def test_student_version_runs_to_the_end_unanswered(source):
 
 
 @every_notebook
+@pytest.mark.slow
 def test_key_agrees_with_independent_answers(source):
     derive, variables = REFERENCE[source.stem[3:]], run(source, True)[0]
     answers = derive(*(variables[name] for name in inspect.signature(derive).parameters))

@@ -117,6 +117,7 @@ def test_loo_against_the_closed_form_and_arviz():
     ("family", "term"),
     [("probit", "(1 | g)"), ("poisson", "(1 | g)"), ("poisson", "dp(g)"), ("poisson", "dp()")],
 )
+@pytest.mark.slow
 def test_loo_with_effects_is_a_ratio_of_marginal_likelihoods(family, term):
     data = simulate(family, rows=24, groups=8, group_sd=1)
     priors = {"Intercept": stm.Normal(0, 2)}

@@ -118,6 +118,7 @@ def test_units_origin_and_reference_leave_the_prior_of_eta(terms, unit, origin, 
 
 @pytest.mark.parametrize("family", ["normal", "probit", "ordered_probit"])
 @pytest.mark.parametrize("effect", ["", " + dp(g)"])
+@pytest.mark.slow
 def test_gibbs_has_the_default_priors(family, effect):
     """With 18 rows for 5 slopes, the prior counts."""
     data = simulate(family, rows=18, seed=4, groups=3)

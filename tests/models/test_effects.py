@@ -23,6 +23,7 @@ from stanmodels.models.regression.families import FAMILIES
 
 @pytest.mark.parametrize("family", PLAIN_FAMILIES)
 @pytest.mark.parametrize(("rows", "groups"), [(160, 80), (400, 4)], ids=["many", "large"])
+@pytest.mark.slow
 def test_normal_effects_need_no_tuning(family, rows, groups):
     result = fit("y ~ x + (1 | g)", simulate(family, rows, groups=groups), family, method="nuts")
     assert result.converged and not was_escalated(result)
@@ -74,6 +75,7 @@ def partitions(units):
     ("family", "method"),
     [*product(PLAIN_FAMILIES, ["nuts", "urn"]), *product(conditionals.FAMILIES, ["gibbs"])],
 )
+@pytest.mark.slow
 def test_dirichlet_process_evidence_by_enumeration(family, method, monkeypatch):
     """Four groups, with everything but one or two parameters fixed by a very narrow prior."""
     data, chosen = simulate(family, rows=16, groups=4, seed=1), FAMILIES[family]
@@ -125,6 +127,7 @@ def three_clusters():
     return data.assign(y=4.0 * (data.g % 3) + data.x + rng.normal(size=144))
 
 
+@pytest.mark.slow
 def test_three_separated_clusters(three_clusters):
     hmc = fit("y ~ x + dp(g)", three_clusters, "normal", method="nuts")
     gibbs = fit("y ~ x + dp(g)", three_clusters, "normal", method="gibbs")

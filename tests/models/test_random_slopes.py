@@ -110,6 +110,7 @@ def test_a_cross_level_interaction_gets_the_formula_to_use():
 
 
 @pytest.mark.parametrize("family", ["logit", "ordered_logit", "normal"])
+@pytest.mark.slow
 def test_the_corrected_approximation_equals_nuts(family):
     data = simulate(family, rows=3000, groups=30)
     quick, nuts = (
@@ -120,6 +121,7 @@ def test_the_corrected_approximation_equals_nuts(family):
     assert_same_posterior(quick.summary(), nuts.summary())
 
 
+@pytest.mark.slow
 def test_a_process_beside_a_vanishing_normal_effect_is_the_process_alone():
     data, priors = (
         simulate("normal", rows=48),

@@ -40,6 +40,7 @@ def test_survey_intervals_match_the_sandwich():
     assert_same_posterior(fit("y ~ x", data, "normal", survey_weights="w").summary(), expected)
 
 
+@pytest.mark.slow
 def test_survey_intervals_cover():
     rng, covered = np.random.default_rng(2), []
     for seed in range(150):

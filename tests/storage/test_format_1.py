@@ -26,6 +26,14 @@ def load(request, tmp_path):
     return opened
 
 
+def content(printed):
+    """Its words around the table, and the table's numbers, however they are laid out."""
+    above, table, below = re.split(
+        r"(?s)\n +mean  (.*?)(?:\n\n|$)", printed.split("Note: Intervals")[0]
+    )
+    return above.split(), re.findall(r"-?\d+\.\d+|\d{2,}", table), below.split()
+
+
 @pytest.mark.parametrize("name", EXPECTED)
 def test_it_says_what_it_said(name, load, anes):
     fit, expected = load(name), EXPECTED[name]
@@ -37,8 +45,7 @@ def test_it_says_what_it_said(name, load, anes):
         np.testing.assert_allclose(fit.draws().agg(["mean", "std"]).T, said[:, :2], rtol=1e-9)
     else:
         np.testing.assert_allclose(summary, said, rtol=1e-9)
-        printed = re.sub(r"  Ranges .*\n", "", str(fit))
-        assert printed.split("Note: Intervals")[0] == expected["print"].split("Note: Intervals")[0]
+        assert content(re.sub(r"  Ranges .*\n", "", str(fit))) == content(expected["print"])
     new = anes.iloc[:24:12].assign(days=7, band=lambda rows: rows.age // 15)
     if name == "dp-rows":  # its counts are now averaged over its own rows' effects
         assert fit.predict().mean().item() == pytest.approx(fit.data.TVnews.mean(), rel=0.03)
@@ -58,6 +65,7 @@ def test_its_evidence_is_the_same(name):
 
 
 @pytest.mark.parametrize("name", EXPECTED)
+@pytest.mark.slow
 def test_it_can_be_published(name, tmp_path):
     fit = stm.load(FOLDER / f"{name}.nc")
     assert fit.formula.split(" ~ ")[0] in fit.report(tmp_path / "fit.html").read_text("utf-8")

@@ -125,6 +125,7 @@ def test_with_effects_only_weights_within_a_group_count(effect):
     assert "effective sample size" in " ".join(str(one).split())
 
 
+@pytest.mark.slow
 def test_weights_with_effects_cover_from_both_sides():
     """Simulated: y = 1 is asked three times as often, and each group has five unlike clusters."""
     rng, errors = np.random.default_rng(3), []

@@ -37,7 +37,7 @@ def clusters(
         raise ModelError(f"There is no cluster plot {view!r}. {suggestion(view, VIEWS)}")
     if view is None and ax is not None:
         raise ModelError(f"ax= is one panel: choose one of {', '.join(map(repr, VIEWS))}.")
-    panels, entries = _panels(view, len(units(posterior)[0]), ax), dict[str, Any]()
+    panels, entries = _panels(view, posterior, ax), dict[str, Any]()
     prior = prior_clusters(posterior) if view != "co_clustering" else None
     for name, panel in panels.items():
         if name == "co_clustering":
@@ -50,13 +50,14 @@ def clusters(
     return canvas.finish(panel, ax is None, posterior)
 
 
-def _panels(view: str | None, size: int, ax: Axes | None) -> dict[str, Axes]:
+def _panels(view: str | None, posterior: Posterior[Regression], ax: Axes | None) -> dict[str, Axes]:
+    if view in VIEWS[::2]:
+        return {view: canvas.single(ax, 2.3)}
+    size = len(units(posterior, place=len(posterior.model.design.effects) - 1)[0])
     if view == "co_clustering":
         return {
             view: canvas.single(ax, *((3.2, canvas.COLUMN) if size <= 20 else (6.4, canvas.PAGE)))
         }
-    if view is not None:
-        return {view: canvas.single(ax, 2.3)}
     if size > MAX_PAIRED_UNITS:
         return dict(zip(VIEWS[::2], canvas.grid(2, 2, 2.3), strict=True))
     axes = canvas.grid(3, 3, 4.9)
