@@ -17,7 +17,12 @@ _stop: ContextVar[Event | None] = ContextVar("stop", default=None)
 def shows_progress(progress: bool | None = None) -> bool:
     """By default as in any fit that this is a part of, or else in a terminal or a notebook."""
     progress = _shown.get() if progress is None else progress
-    return sys.stderr.isatty() or "ipykernel" in sys.modules if progress is None else progress
+    return sys.stderr.isatty() or _in_notebook() if progress is None else progress
+
+
+def _in_notebook() -> bool:
+    ipython = sys.modules.get("IPython")
+    return hasattr(ipython and ipython.get_ipython(), "kernel")
 
 
 @contextmanager

@@ -84,7 +84,9 @@ def _parameters(posterior: Posterior[Model]) -> dict[str, xr.Dataset]:
             free = row.replace("/", "\u2215")  # a DataTree takes a slash for a path
             free += "_" if free in own.variables or free in SAMPLE_DIMS else ""
             arrays[free] = array.isel({array.dims[2]: place}, drop=True)
-    return groups | {name: xr.Dataset(arrays, attrs=own.attrs)}
+    own = xr.Dataset(arrays, attrs=own.attrs)
+    # ArviZ's plots have a dimension of their own that is called group.
+    return groups | {name: own.rename(group="group_") if "group" in own.variables else own}
 
 
 def _simulated(

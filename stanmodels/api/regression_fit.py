@@ -70,10 +70,12 @@ class RegressionFit(Fit):
 
     @property
     def formula(self) -> str:
+        """The model's formula."""
         return self._posterior.model.design.formula
 
     @property
     def family(self) -> str:
+        """The name of the outcome's family."""
         return self._posterior.model.family.name
 
     @property

@@ -50,10 +50,12 @@ class Fit:
 
     @property
     def method(self) -> str:
+        """The sampler that ran."""
         return self._posterior.options.method
 
     @property
     def seed(self) -> int:
+        """The seed that gives these draws again."""
         return self._posterior.options.seed
 
     @property
@@ -68,7 +70,7 @@ class Fit:
 
     @property
     def versions(self) -> dict[str, str]:
-        """Of the software that made the draws."""
+        """The versions of the software that made the draws."""
         return dict(self._posterior.versions)
 
     @property
@@ -78,11 +80,12 @@ class Fit:
 
     @property
     def converged(self) -> bool:
+        """Whether the chains converged. `diagnose` gives the details."""
         return self._posterior.verdict.converged
 
     @cached_property
     def idata(self) -> xr.DataTree:
-        """The draws and sampler statistics, for ArviZ."""
+        """The draws and sampler statistics as a DataTree. `to_arviz` has more."""
         from stanmodels.core.datatree import to_datatree
 
         return to_datatree(self._posterior)

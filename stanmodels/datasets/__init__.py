@@ -63,4 +63,4 @@ def load(name: str) -> pd.DataFrame:
     if name not in names():
         raise DataError(f"No data set named {name!r} is bundled. {suggestion(name, names())}")
     frame = pd.read_csv(Path(__file__).with_name(f"{name}.csv"), index_col=_INDEX.get(name)).copy()
-    return Codebook(variable_labels=dict(_VARIABLE_LABELS[name])).attach(frame)
+    return Codebook(variable_labels=dict(_VARIABLE_LABELS[name])).attach_as_read(frame)

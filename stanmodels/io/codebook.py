@@ -87,6 +87,12 @@ class Codebook:
                 frame.attrs[part.name] = _Shared(known)
         return frame
 
+    def attach_as_read(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """Its variable labels, which then give way to any that a column gets later."""
+        checksums = {name: [_checksum(title), None] for name, title in self.variable_labels.items()}
+        self.attach(frame).attrs[AS_READ] = _Shared(checksums)
+        return frame
+
     def applied(self, frame: pd.DataFrame, only: Container[str] | None = None) -> pd.DataFrame:
         """The frame with the labels on its columns of numbers, and all of this in its attrs."""
         columns, checksums = [], _Shared()

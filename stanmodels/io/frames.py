@@ -41,7 +41,7 @@ def _encoded(column: pd.Index) -> tuple[dict[str, Any], np.ndarray]:
         values = [_plain(value) for value in column.categories]
         return {"kind": "categories", "values": values, "ordered": column.ordered}, column.codes
     if isinstance(column, pd.DatetimeIndex):
-        zone = column.tz and getattr(column.tz, "key", "UTC")
+        zone = column.tz and (getattr(column.tz, "key", None) or getattr(column.tz, "zone", "UTC"))
         return {"kind": "times", "unit": column.unit, "zone": zone}, column.asi8
     if isinstance(column, pd.PeriodIndex):
         return {"kind": "periods", "frequency": column.freqstr}, column.asi8

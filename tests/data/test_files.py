@@ -4,6 +4,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow
 import pyreadstat
 import pytest
 import rdata
@@ -107,7 +108,7 @@ def test_other_frames(survey):
         {"trust": pl.Enum(WORDS.values())}
     )
     assert_same_model(arrow, survey)
-    assert_same_model(arrow.to_pandas(use_pyarrow_extension_array=True), survey)
+    assert_same_model(pyarrow.table(ordered).to_pandas(types_mapper=pd.ArrowDtype), survey)
 
 
 def test_several_sheets_need_a_choice(survey, tmp_path):

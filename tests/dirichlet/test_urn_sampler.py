@@ -28,7 +28,7 @@ def test_against_gibbs(family):
 
 def test_each_of_a_rows_frequency_is_a_unit():
     data, options = panel("poisson").iloc[::12], {"frequency_weights": "w"}
-    options["priors"] = {"dp_precision": 0.5}
+    options |= {"priors": {"dp_precision": 0.5}, "draws": 4000}  # the slope has a long tail
     each = (fit("y ~ o + dp()", data, "poisson", method=x, **options) for x in ("auto", "nuts"))
     assert_agree(*each)
 

@@ -37,7 +37,7 @@ def read(data, long=None, members=None, **coding):
         (VOTES.fillna(9), {"missing": [9]}),
         (VOTES.map({1: "Yea", 0: "NAY "}.get).fillna("Not Voting"), {}),
         (VOTES.map({1: "Ja", 0: "Nein"}.get), {"order": ["nein", "ja"]}),
-        (VOTES.stack().reset_index(), {}),
+        (VOTES.stack(future_stack=True).reset_index(), {}),
     ],
 )
 def test_every_spelling_gives_the_same_votes(data, coding):
@@ -89,7 +89,11 @@ def test_what_is_kept_is_informative(seed, least):
         (VOTES.map({1: "y", 0: "n"}.get).fillna("maybe"), {}, "unknown code 'maybe'"),
         (pd.concat([VOTES, VOTES.tail(1)]), {}, "Several rows are named 'THOMAS"),
         (pd.concat([SENATE, SENATE.tail(1)]).reset_index(), {}, "Several rows are named"),
-        (VOTES.stack().reset_index().iloc[[0, *range(999)]], {}, "BUSH.*several rows"),
+        (
+            VOTES.stack(future_stack=True).reset_index().iloc[[0, *range(999)]],
+            {},
+            "BUSH.*several rows",
+        ),
         (VOTES, {"positive": "KYL (R AR)"}, "Did you mean 'KYL"),
         (VOTES, {"positive": list(VOTES.index), "min_votes": 1}, "not all|No fitted row"),
         (VOTES, {"dimensions": 9}, "from 1 to 4"),
