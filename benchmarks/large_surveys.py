@@ -13,7 +13,7 @@ FORMULA = "y ~ " + " + ".join(f"x{i + 1}" for i in range(10))
 CASES = {
     "rows": [(rows, 0, "laplace") for rows in (10_000, 100_000, 1_000_000)],
     "nuts": [(10_000, 0, "nuts"), (100_000, 0, "nuts"), (100_000, 0, "laplace")],
-    "groups": [(1_000, 200, "nuts"), (10_000, 2_000, "nuts")],
+    "groups": [(1_000, 200, "auto"), (10_000, 2_000, "auto")],
 }
 
 

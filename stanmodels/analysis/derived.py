@@ -147,7 +147,9 @@ class Derived(Generic[M]):
         values = np.zeros((len(index), len(self.values)))
         np.add.at(values, kind, self.values.T)
         if level == "category":  # of which a case has only one
-            return replace(self, values=values.T, index=index)
+            added = " or ".join(map(show, self.index.unique(level)))
+            subject = self.subject and f"{self.subject}: {added}"
+            return replace(self, values=values.T, index=index, subject=subject)
         return self._new(values.T, index, "total", title)
 
     def mapped(self, function: Callable[[Floats], Floats], name: str) -> "Derived[M]":

@@ -119,7 +119,8 @@ def loo(posterior: Posterior[Model], subsample: int | None = None) -> Loo:
     sampled = [row for row in posterior.main_rows if posterior.variable_of[row].role != "derived"]
     relative_ess = float(np.nanmean(mixing.ess_mean(posterior.table(sampled)))) / len(draws)
     passes, left = [draws], chosen
-    if len(chosen) > MANY_CASES and (cases.is_integrated or model.geometry == "regular"):
+    unknowns = sum(variable.size for variable in model.variables if variable.role != "derived")
+    if len(chosen) > MANY_CASES and (cases.is_integrated or unknowns < len(chosen) / 10):
         passes.insert(0, draws.take(_representative(posterior.table(sampled), STEADY_DRAWS)))
     for some in passes:
         share = min(relative_ess * len(draws) / len(some), max(relative_ess, 1))

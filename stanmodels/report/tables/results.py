@@ -82,7 +82,11 @@ def _names(quantity: Derived, across: bool) -> list[tuple[str, str]]:
     is_single = list(quantity.index) == [quantity.measure] or not keys.shape[1]
     if is_single:
         return [(quantity.measure.capitalize(), category) for category in categories]
-    named = [f"{x}: " if x in quantity.level_labels.values() else "" for x in keys]
+    # A long list of words, such as the states, says by itself what it is of.
+    are_plain = {
+        x for x in keys if keys[x].nunique() > 8 and keys[x].str.contains(r"[^\W\d]").all()
+    }
+    named = [f"{x}: " if x in set(quantity.level_labels.values()) - are_plain else "" for x in keys]
     rows = (", ".join(map("".join, zip(named, row, strict=True))) for row in keys.to_numpy())
     return list(zip(rows, categories, strict=True))
 

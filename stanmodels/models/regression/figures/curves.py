@@ -115,7 +115,7 @@ def _curves(
             if panel is not axes[0]:
                 panel.sharey(axes[0])
     if derived.measure == "probability":
-        axes[0].set_ylim(0, 1.05 * estimates.max())
+        axes[0].set_ylim(-0.05 * estimates.max(), 1.05 * estimates.max())  # room for the rug
     figure, variable = canvas.figure_of(axes[0]), model.design.label(x)
     if by_panel:
         figure.supylabel(_axis_label(derived), **canvas.TEXT)
