@@ -72,13 +72,20 @@ def group_start(model: Regression, term: Varying) -> GroupStart:
     """It is kept with the model, whose evidence needs it again."""
     if "group_start" not in vars(model):
         with np.errstate(all="ignore"):  # a search that goes astray says so in `found`
-            start = in_either_form(partial(_by_turns, term), model)
+            start = in_either_form(partial(_searched, term), model)
         for one in (model, start.parameterisation.model):
             vars(one)["group_start"] = start
     return vars(model)["group_start"]
 
 
-def _by_turns(term: Varying, model: Regression) -> GroupStart:
+def _searched(term: Varying, model: Regression) -> GroupStart:
+    """An expansion about the effects' means is the better one, but with large effects in small
+    groups it may never settle. One about their modes does, though at too small an SD."""
+    start = _by_turns(term, model, about_means=True)
+    return start if start.found else _by_turns(term, model, about_means=False)
+
+
+def _by_turns(term: Varying, model: Regression, about_means: bool) -> GroupStart:
     likelihood = Likelihood(initial_coordinates(model), term.grouped)
     point: Floats = np.zeros(len(likelihood.scale))
     spreads: Floats = np.zeros(len(likelihood.spreads))
@@ -109,7 +116,8 @@ def _by_turns(term: Varying, model: Regression) -> GroupStart:
             best = distance, mixed, marginal
         elif distance > ASTRAY * max(best[0], 1) and number > UNDAMPED:
             break
-        if is_near := is_near or gain < len(point):
+        is_near = is_near or gain < len(point)
+        if is_near and about_means:
             draws = mixed.decoded(spreads[None])[1]
             # Later rounds are damped, since a dispersion and an SD can trade places for ever.
             fresh = likelihood.tilt(point, draws, mixed.expansion.information)
