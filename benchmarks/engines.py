@@ -1,4 +1,4 @@
-"""Seconds of NUTS on each engine, for fits that take over two seconds: the best of two, one core."""
+"""Seconds of NUTS on each engine, for fits of over two seconds: the best of two, on one core."""
 
 import common
 
