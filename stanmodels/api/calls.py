@@ -11,9 +11,10 @@ import pandas as pd
 from stanmodels.api.arguments import Sampling, bundled_or_given, sampling_options
 from stanmodels.core.posterior import Posterior
 from stanmodels.data import DataOptions
+from stanmodels.data.design import Design
 from stanmodels.data.preparation import loaded
 from stanmodels.data.stacked import unstacked
-from stanmodels.errors import ModelError, PriorError, suggestion
+from stanmodels.errors import DataError, ModelError, PriorError, suggestion
 from stanmodels.formula.editing import formula_parts, updated
 from stanmodels.formula.parsing import parse_formula
 from stanmodels.inference.sampling import sample_imputations, sample_posterior
@@ -113,9 +114,22 @@ def changed(
         if name not in ARGUMENTS:
             raise ModelError(f"There is no argument {name!r}. {suggestion(name, ARGUMENTS)}")
     design = posterior.model.design
+    is_recovered = "data" not in call
+    if is_recovered and "data" in changes and "missing" not in changes:
+        _require_missing_codes(design)
     new = design.formula if formula is None else updated(design.formula, formula, design.candidates)
     kept = call | {"formula": new, "seed": posterior.options.seed}
     kept["priors"] = dict(posterior.model.stated_priors)
     if formula_parts(new)[0] != formula_parts(design.formula)[0]:
         kept |= {"order": None, "reference": None}
     return kept | dict(changes)
+
+
+def _require_missing_codes(design: Design) -> None:
+    """Format 1 lacks the outcome's, which new data would then bring in as answers."""
+    outcome = parse_formula(design.formula, ["any other"], design.submodels).outcome
+    if not set(outcome.columns) <= set(design.missing_codes):
+        raise DataError(
+            "This fit was saved by release 0.1.0, which did not keep the outcome's missing codes. "
+            "With data=, pass missing= as for the first fit, or missing=None if it had none."
+        )

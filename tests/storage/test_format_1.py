@@ -76,3 +76,12 @@ def test_it_keeps_its_default_priors_when_others_are_restated():
     model = stm.load(FOLDER / "frequency-weights.nc")._posterior.model
     changed = model.with_priors({"phi": stm.Gamma(2, 1)}).describe().priors
     assert changed.drop("phi").equals(model.describe().priors.drop("phi"))
+
+
+def test_an_update_with_new_data_asks_for_the_missing_codes(anes):
+    fit = stm.load(FOLDER / "fixed-sigma.nc")
+    coded = anes.assign(selfLR=anes.selfLR.astype(float).mask(anes.index < 40, 8))
+    with pytest.raises(stm.DataError, match="did not keep the outcome's missing codes"):
+        fit.update(data=coded)
+    assert fit.update(data=coded, missing={"selfLR": [8]}, engine="embedded").n == len(anes) - 40
+    assert fit.update(engine="embedded").n == fit.n
