@@ -1,17 +1,20 @@
 """Sampling with CmdStan, through cmdstanpy."""
 
 import logging
+import math
 import os
 import shutil
 import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from copy import copy
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import cmdstanpy
+import numpy as np
 import psutil
 
 from stanmodels.engine.compilation import executable, stop
@@ -34,8 +37,8 @@ def compiled(target: Target, announce: bool = False) -> cmdstanpy.CmdStanModel:
         raise EngineError("CmdStan was not found. Run `stanmodels install-cmdstan`.")
     if sys.platform == "win32":  # it finds the executables' libraries through PATH
         os.environ["PATH"] = installation.environment()["PATH"]
-    is_ours = bool(target.blocks)
-    return _opened(executable(target.code, installation, target.threads > 1, is_ours, announce))
+    threaded = target.threads > 1
+    return _opened(executable(target.code, installation, threaded, target.optimised, announce))
 
 
 @cache
@@ -44,6 +47,23 @@ def _opened(path: Path) -> cmdstanpy.CmdStanModel:
 
 
 def sample(target: Target, settings: Settings) -> Chains:
+    """--O1 can change a program's meaning: 2.39 takes a matrix times a log elementwise. So its
+    density is held to the embedded engine's, and where they differ the plain program runs."""
+    chains = _run(target, settings)
+    if not target.optimised or _has_its_density(target, chains):
+        return chains
+    plain = copy(target)
+    plain.optimised = False
+    return _run(plain, settings)
+
+
+def _has_its_density(target: Target, chains: Chains) -> bool:
+    last = [chains.variables[name][0, -1] for name, size in target.blocks.items() if size]
+    expected = target.gradient(np.concatenate(last))[0]
+    return math.isclose(chains.statistics["lp"][0, -1], expected, rel_tol=1e-9, abs_tol=1e-5)
+
+
+def _run(target: Target, settings: Settings) -> Chains:
     model = compiled(target, announce=bool(settings.progress) or sys.stderr.isatty())
     with _workplace() as folder, _quiet(), progress_bar(settings):
         (folder / "data.json").write_text(target.json, encoding="utf-8")

@@ -33,10 +33,7 @@ def executable(
     optimised: bool = False,
     announce: bool = False,
 ) -> Path:
-    """The compiled program. Its name is a hash of all that went into it.
-
-    optimised: with stanc's --O1, for programs that tests hold to the embedded engine.
-    """
+    """The compiled program. Its name is a hash of all that went into it."""
     flags = _make_flags(cmdstan, threaded)
     toolchain = (COMPILE, *flags, str(cmdstan.home), cmdstan.version, platform.machine())
     flags += ["STANCFLAGS=--O1"] if optimised else []

@@ -110,7 +110,7 @@ def _for_json(value: ArrayLike) -> object:
 
 class Target:
     """A program with its data. Where its parameters are all plain vectors, `blocks` names them with
-    their lengths."""
+    their lengths. `optimised` needs them, and lets CmdStan use stanc's --O1."""
 
     def __init__(
         self,
@@ -118,15 +118,17 @@ class Target:
         data: Mapping[str, ArrayLike],
         blocks: Mapping[str, int] | None = None,
         threads: int = 1,
+        optimised: bool = False,
     ) -> None:
         self.code = code
         self.threads = threads  # for each chain
         self.blocks = dict(blocks or {})
+        self.optimised = optimised
         arrays = {name: _for_json(value) for name, value in data.items()}
         self.json = orjson.dumps(arrays, option=orjson.OPT_SERIALIZE_NUMPY).decode()
 
     def __copy__(self) -> "Target":
-        twin = Target(self.code, {}, self.blocks, self.threads)
+        twin = Target(self.code, {}, self.blocks, self.threads, self.optimised)
         twin.json = self.json
         return twin
 

@@ -130,3 +130,15 @@ def test_auto_goes_on_where_cmdstan_cannot_compile(anes, cmdstan, monkeypatch):
     assert fit.engine == "embedded" and "could not compile" in " ".join(str(fit).split())
     with pytest.raises(stm.EngineError, match="no compiler"):
         stm.fit("vote ~ age", anes, "logit", engine="cmdstan")
+
+
+def test_a_program_that_the_optimiser_changes_runs_without_it(cmdstan):
+    """stanc 2.39 would take A * log(B) elementwise, which leaves x with a mean of 0."""
+    code = """
+    data { matrix[2, 2] A; }
+    parameters { vector[1] x; }
+    model { target += std_normal_lpdf(x) + sum(A * log(exp([[0, x[1]], [0, 0]]))); }
+    """
+    target = engines.Target(code, {"A": np.eye(2)}, {"x": 1}, optimised=True)
+    chains = engines.sample("cmdstan", target, engines.Settings(2, 1000, 200, seed=1))
+    assert chains.variables["x"].mean() == pytest.approx(1, abs=0.15)

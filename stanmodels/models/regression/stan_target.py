@@ -39,7 +39,7 @@ class StanTarget:
     @cached_property
     def target(self) -> Target:
         code, data = program_with_data(self.coordinates)
-        return Target(code, data, self.coordinates.blocks, self.model.threads)
+        return Target(code, data, self.coordinates.blocks, self.model.threads, optimised=True)
 
     @property
     def correlated(self) -> int:
