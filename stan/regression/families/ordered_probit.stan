@@ -37,11 +37,17 @@ functions {
     vector[C] half = cut - centre;
     vector[C] width = 2 * half;
     array[stop - start + 1] int k = y[start:stop];
+    #if threads
+    return append_row(append_row(log_erfc(head(z, start - 1) - cut[1]),
+                                 log_between(abs(z[start:stop] - centre[k]) - half[k], width[k])),
+                      log_erfc(cut[C] - tail(z, N - stop)));
+    #else
     vector[N] log_p = rep_vector(0, N);
     log_p[1:(start - 1)] += log_erfc(z[1:(start - 1)] - cut[1]);
     log_p[start:stop] += log_between(abs(z[start:stop] - centre[k]) - half[k], width[k]);
     log_p[(stop + 1):N] += log_erfc(cut[C] - z[(stop + 1):N]);
     return log_p;
+    #end
   }
   #end
 }

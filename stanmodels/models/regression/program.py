@@ -32,6 +32,8 @@ def program(model: Regression) -> tuple[str, dict[str, ArrayLike]]:
     """The text, and the data of the lines that Python writes."""
     flags = {flag for term in model.terms for flag in term.stan_flags(model)}
     flags |= {"far_tails"} if model.far_tails else set()
+    # Assigning to a slice is faster on CmdStan, but the embedded engine's threads cannot do it.
+    flags |= {"threads"} if model.threads > 1 else set()
     parts = [fragment("regression/terms/categories.stan")] if model.design.contrasts else []
     if not model.prior_only:
         flags.add("likelihood")
