@@ -25,7 +25,7 @@ def nesting_of(design: Design, frame: pd.DataFrame) -> Nesting:
     codes = {name: pd.factorize(frame[name])[0] for name in columns}
     found = []
     for key in dict.fromkeys([*groupings, *((name,) for name in design.levels)]):
-        group = frame.groupby(list(key), sort=False).ngroup().to_numpy()
+        group = frame.groupby(list(key), sort=False, observed=True).ngroup().to_numpy()
         first = np.unique(group, return_index=True)[1][group]
         followers = [x for x in columns if x not in key and (codes[x] == codes[x][first]).all()]
         found += [(list(key), followers)] if followers else []
